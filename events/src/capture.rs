@@ -1,0 +1,187 @@
+//! The events that hold transcripts and what was read from them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::codec::{self, DecodeError};
+use crate::fact::{Facts, Scope};
+use crate::{Key, Packed};
+
+/// A file that ratchet copies from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub harness: String,
+    /// What the harness knows the file by, wherever it lies and however it is compressed.
+    pub name: String,
+    /// Where it was found.
+    pub path: String,
+    /// Where it belongs in a home folder, such as `.codex/sessions/2027/01/02/rollout-….jsonl`.
+    pub home_path: String,
+}
+
+/// A run of one source's bytes, verbatim.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Captured {
+    /// One append-only life of a source. A rewritten source starts another.
+    pub generation: Key,
+    /// Set on a generation's first capture.
+    pub opens: Option<Source>,
+    pub offset: u64,
+    /// The blake3 of the bytes.
+    pub hash: [u8; 32],
+    /// How many of the generation's bytes before `offset` are needed to unpack these.
+    pub context_len: u32,
+    pub bytes: Packed,
+}
+
+/// A generation's bytes turned up under another path.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Moved {
+    pub generation: Key,
+    pub to: Source,
+}
+
+/// What one reader version drew from one capture. It supersedes earlier ones of that capture.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Normalized {
+    pub harness: String,
+    pub generation: Key,
+    /// The capture's offset.
+    pub offset: u64,
+    pub reader_version: u32,
+    pub carry: Carry,
+    pub coverage: Coverage,
+    /// What is in `facts`, so that indexing them does not unpack them.
+    pub sessions: Vec<SessionLinks>,
+    facts: Packed,
+}
+
+/// What a reader needs to go on with the next capture.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Carry {
+    /// Where the first unfinished line starts.
+    pub offset: u64,
+    /// How many finished lines come before it.
+    pub lines: u64,
+    /// How many whole records of the unfinished line were read already.
+    pub records: u32,
+    /// The reader's own state, opaque to everyone else.
+    #[serde(with = "serde_bytes")]
+    pub state: Vec<u8>,
+}
+
+/// What became of a capture's records. Each is counted exactly once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Coverage {
+    pub measured: u64,
+    /// In scope but not understood, by shape.
+    pub unmeasured: Vec<(String, u64)>,
+    /// Out of scope, by shape.
+    pub excluded: Vec<(String, u64)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionLinks {
+    pub session: String,
+    /// Sorted. Sessions that share a key hold copies of each other's facts.
+    pub keys: Vec<Key>,
+}
+
+/// What the file system said about folders when transcripts first named them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Located {
+    pub folders: Vec<(String, Place)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Place {
+    /// The folder is, or was, inside this repository.
+    Repository(Repository),
+    /// The folder exists outside any repository.
+    Plain,
+    Gone,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repository {
+    /// The top of the checkout that holds the folder, spelled as the transcript spells it.
+    pub checkout: String,
+    /// The main checkout: for a worktree, its base.
+    pub root: String,
+    /// Without credentials.
+    pub remote: Option<String>,
+    pub default_branch: Option<String>,
+}
+
+/// A folder that a harness keeps its transcripts in.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Root {
+    pub harness: String,
+    pub path: String,
+    /// Where the folder lies in a default home, such as `.claude/projects`.
+    pub home_path: String,
+}
+
+/// Queries keep these roots fresh from now on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Watched {
+    pub roots: Vec<Root>,
+}
+
+impl Captured {
+    /// The verbatim bytes, checked against their hash. `context` is what `context_len` asks for.
+    pub fn unpack(&self, context: &[u8]) -> Result<Vec<u8>, DecodeError> {
+        let bytes = self.bytes.unpack_after(context)?;
+        if blake3::hash(&bytes) != self.hash {
+            return Err(DecodeError("the captured bytes do not match their hash".into()));
+        }
+        Ok(bytes)
+    }
+}
+
+impl Normalized {
+    pub fn new(
+        harness: &str,
+        (generation, offset): (Key, u64),
+        reader_version: u32,
+        carry: Carry,
+        coverage: Coverage,
+        facts: &Facts,
+    ) -> Self {
+        let (harness, sessions) = (harness.to_owned(), links(facts));
+        let facts = Packed::new(&codec::encode(facts));
+        Self { harness, generation, offset, reader_version, carry, coverage, sessions, facts }
+    }
+
+    pub fn facts(&self) -> Result<Facts, DecodeError> {
+        let facts: Facts = codec::decode(&self.facts.unpack()?)?;
+        if facts.facts.iter().any(|fact| fact.scope as usize >= facts.scopes.len()) {
+            return Err(DecodeError("a fact names a scope that is not there".into()));
+        }
+        Ok(facts)
+    }
+}
+
+fn links(facts: &Facts) -> Vec<SessionLinks> {
+    let mut sessions: Vec<SessionLinks> = Vec::new();
+    let mut session_of_scope = Vec::with_capacity(facts.scopes.len());
+    for scope in &facts.scopes {
+        let index =
+            sessions.iter().position(|known| known.session == scope.session).unwrap_or_else(|| {
+                sessions.push(SessionLinks {
+                    session: scope.session.clone(),
+                    keys: vec![Scope::link(&scope.session)],
+                });
+                sessions.len() - 1
+            });
+        sessions[index].keys.extend(scope.agent.as_deref().map(Scope::link));
+        session_of_scope.push(index);
+    }
+    for fact in &facts.facts {
+        sessions[session_of_scope[fact.scope as usize]].keys.extend(fact.body.link());
+    }
+    for session in &mut sessions {
+        session.keys.sort_unstable();
+        session.keys.dedup();
+    }
+    sessions
+}

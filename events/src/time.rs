@@ -1,0 +1,42 @@
+//! UTC instants. The only module that names chrono; time zones belong to the queries.
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat};
+
+/// Milliseconds since 1970-01-01T00:00:00Z.
+pub type Millis = i64;
+
+pub const SECOND: Millis = 1_000;
+pub const MINUTE: Millis = 60 * SECOND;
+pub const HOUR: Millis = 60 * MINUTE;
+pub const DAY: Millis = 24 * HOUR;
+
+/// 1970 to 2999. Anything else is a broken clock, and would overflow calendar arithmetic.
+const PLAUSIBLE: std::ops::Range<Millis> = 0..32_503_680_000_000;
+
+/// Keeps an epoch figure from a transcript only if it can be a real time.
+pub fn plausible(at: Millis) -> Option<Millis> {
+    PLAUSIBLE.contains(&at).then_some(at)
+}
+
+/// Reads an RFC 3339 timestamp; one without an offset is taken as UTC.
+pub fn parse(text: &str) -> Option<Millis> {
+    let instant = DateTime::parse_from_rfc3339(text).map(|time| time.naive_utc());
+    plausible(instant.or_else(|_| text.parse::<NaiveDateTime>()).ok()?.and_utc().timestamp_millis())
+}
+
+/// The first instant of a `YYYY-MM-DD` day in UTC.
+pub fn parse_day(text: &str) -> Option<Millis> {
+    plausible(text.parse::<NaiveDate>().ok()?.and_time(NaiveTime::MIN).and_utc().timestamp_millis())
+}
+
+/// `2027-01-02T03:04:05.678Z`
+pub fn format(at: Millis) -> String {
+    DateTime::from_timestamp_millis(at)
+        .unwrap_or_default()
+        .to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+/// `2027-01-02`, in UTC.
+pub fn format_day(at: Millis) -> String {
+    DateTime::from_timestamp_millis(at).unwrap_or_default().date_naive().to_string()
+}

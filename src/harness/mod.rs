@@ -1,0 +1,94 @@
+//! Where each coding agent keeps its transcripts, and what their records mean.
+//!
+//! To add a harness, implement [`Harness`] and list it in [`ALL`].
+
+mod home;
+mod lines;
+mod sink;
+
+use ratchet_events::capture::{Carry, Root, Source};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use home::Home;
+pub use lines::{MAX_LINE_BYTES, Reading};
+pub use sink::{Sink, Verdict};
+
+pub static ALL: &[Registered] = &[];
+
+pub trait Harness {
+    const ID: &'static str;
+    /// Raise it whenever the same bytes would give other facts, or `State` changes.
+    const READER_VERSION: u32;
+
+    /// What the reader remembers between records. It is stored with every capture: keep it small.
+    type State: Default + Serialize + DeserializeOwned;
+
+    /// The folders to walk, each with where it lies in a default home. They need not exist.
+    fn roots(home: &Home) -> Vec<(std::path::PathBuf, &'static str)>;
+
+    /// Says whether the file at this path below a root is a source. Other files are never opened.
+    fn identify(relative_path: &str) -> Option<Identity>;
+
+    /// Reads one record. An error means that it is not one JSON value, and must leave `state` and
+    /// `sink` as they were. Records may arrive in any number of captures, so nothing may depend on
+    /// where one ends.
+    fn read(
+        state: &mut Self::State,
+        source: &Source,
+        record: &str,
+        sink: &mut Sink,
+    ) -> serde_json::Result<Verdict>;
+}
+
+pub struct Identity {
+    /// See [`Source::name`].
+    pub name: String,
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// One JSON record a line.
+    Records,
+    /// Kept for the archive and not read, under this shape.
+    SideFile(&'static str),
+}
+
+/// A [`Harness`] with its types erased.
+pub struct Registered {
+    pub id: &'static str,
+    pub reader_version: u32,
+    pub identify: fn(&str) -> Option<Identity>,
+    roots: fn(&Home) -> Vec<(std::path::PathBuf, &'static str)>,
+    read_lines: fn(&Source, &Carry, &[u8]) -> Reading,
+}
+
+impl Registered {
+    pub const fn of<H: Harness>() -> Self {
+        Self {
+            id: H::ID,
+            reader_version: H::READER_VERSION,
+            identify: H::identify,
+            roots: H::roots,
+            read_lines: lines::read::<H>,
+        }
+    }
+
+    pub fn roots(&self, home: &Home) -> impl Iterator<Item = Root> {
+        (self.roots)(home).into_iter().map(|(path, home_path)| Root {
+            harness: self.id.to_owned(),
+            path: path.to_string_lossy().into_owned(),
+            home_path: home_path.to_owned(),
+        })
+    }
+
+    /// Reads `bytes`, which start at `carry.offset` in a source of [`Content::Records`].
+    pub fn read(&self, source: &Source, carry: &Carry, bytes: &[u8]) -> Reading {
+        (self.read_lines)(source, carry, bytes)
+    }
+}
+
+pub fn by_id(id: &str) -> Option<&'static Registered> {
+    ALL.iter().find(|harness| harness.id == id)
+}

@@ -1,0 +1,94 @@
+//! Collects what a reader says about each record.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use ratchet_events::capture::Coverage;
+use ratchet_events::fact::{Body, Fact, Facts, Scope};
+use ratchet_events::time::Millis;
+
+/// What became of one record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Measured,
+    /// It is of a kind that ratchet models, but could not be understood.
+    Unmeasured(&'static str),
+    /// It is out of scope, under the name of its shape.
+    Excluded(Cow<'static, str>),
+}
+
+impl Verdict {
+    pub const MALFORMED: Self = Self::Unmeasured("malformed_line");
+    pub const OVERSIZED: Self = Self::Unmeasured("oversized_line");
+    /// The record does not even say what it is.
+    pub const UNCLASSIFIED: Self = Self::Excluded(Cow::Borrowed("(unclassified)"));
+}
+
+#[derive(Default)]
+pub struct Sink {
+    facts: Facts,
+    line: u64,
+    scope: u32,
+    at: Option<Millis>,
+    copied: bool,
+    measured: u64,
+    unmeasured: BTreeMap<&'static str, u64>,
+    excluded: BTreeMap<Cow<'static, str>, u64>,
+}
+
+impl Sink {
+    /// Says who wrote the facts that follow, where and when. Call it before a record's first fact.
+    pub fn enter(&mut self, scope: &Scope, at: Option<Millis>) {
+        let scopes = &mut self.facts.scopes;
+        if scopes.get(self.scope as usize) != Some(scope) {
+            // Only recent scopes are looked at: a repeat costs a few bytes, a full search is quadratic.
+            let recent =
+                scopes.iter().enumerate().rev().take(16).find(|(_, known)| *known == scope);
+            self.scope = recent.map(|(index, _)| index).unwrap_or_else(|| {
+                scopes.push(scope.clone());
+                scopes.len() - 1
+            }) as u32;
+        }
+        (self.at, self.copied) = (at, false);
+    }
+
+    /// Marks the facts that follow, until the next [`Sink::enter`], as [`Fact::copied`].
+    pub fn mark_copied(&mut self) {
+        self.copied = true;
+    }
+
+    pub fn push(&mut self, body: Body) {
+        self.facts.facts.push(Fact {
+            scope: self.scope,
+            line: self.line,
+            at: self.at,
+            copied: self.copied,
+            body,
+        });
+    }
+
+    /// The line of the record being read, from 1.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    pub(super) fn start_line(&mut self, line: u64) {
+        self.line = line;
+    }
+
+    pub(super) fn count(&mut self, verdict: Verdict) {
+        match verdict {
+            Verdict::Measured => self.measured += 1,
+            Verdict::Unmeasured(shape) => *self.unmeasured.entry(shape).or_default() += 1,
+            Verdict::Excluded(shape) => *self.excluded.entry(shape).or_default() += 1,
+        }
+    }
+
+    pub(super) fn finish(self) -> (Facts, Coverage) {
+        let unmeasured =
+            self.unmeasured.into_iter().map(|(shape, count)| (shape.to_owned(), count)).collect();
+        let excluded =
+            self.excluded.into_iter().map(|(shape, count)| (shape.into_owned(), count)).collect();
+        (self.facts, Coverage { measured: self.measured, unmeasured, excluded })
+    }
+}

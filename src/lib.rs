@@ -1,0 +1,3 @@
+//! The edges of ratchet: everything that touches files, clocks, terminals and other programs.
+
+pub mod harness;
