@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::codec::{self, DecodeError};
 use crate::fact::{Facts, Scope};
-use crate::{Key, Packed};
+use crate::time::{Millis, Slot};
+use crate::{Key, packed};
 
 /// A file that ratchet copies from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,7 +19,8 @@ pub struct Source {
     pub home_path: String,
 }
 
-/// A run of one source's bytes, verbatim.
+/// A run of one source's bytes, verbatim. They are the event's attachment, so that a replay need
+/// not read them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Captured {
     /// One append-only life of a source. A rewritten source starts another.
@@ -26,11 +28,11 @@ pub struct Captured {
     /// Set on a generation's first capture.
     pub opens: Option<Source>,
     pub offset: u64,
+    pub len: u32,
     /// The blake3 of the bytes.
     pub hash: [u8; 32],
     /// How many of the generation's bytes before `offset` are needed to unpack these.
     pub context_len: u32,
-    pub bytes: Packed,
 }
 
 /// A generation's bytes turned up under another path.
@@ -52,7 +54,9 @@ pub struct Normalized {
     pub coverage: Coverage,
     /// What is in `facts`, so that indexing them does not unpack them.
     pub sessions: Vec<SessionLinks>,
-    facts: Packed,
+    facts_len: u32,
+    #[serde(with = "serde_bytes")]
+    facts: Vec<u8>,
 }
 
 /// What a reader needs to go on with the next capture.
@@ -64,6 +68,8 @@ pub struct Carry {
     pub lines: u64,
     /// How many whole records of the unfinished line were read already.
     pub records: u32,
+    /// The latest date seen, which records without one are counted under.
+    pub at: Option<Millis>,
     /// The reader's own state, opaque to everyone else.
     #[serde(with = "serde_bytes")]
     pub state: Vec<u8>,
@@ -72,11 +78,27 @@ pub struct Carry {
 /// What became of a capture's records. Each is counted exactly once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coverage {
-    pub measured: u64,
+    pub by_time: Vec<(Option<Slot>, Counts)>,
     /// In scope but not understood, by shape.
     pub unmeasured: Vec<(String, u64)>,
     /// Out of scope, by shape.
     pub excluded: Vec<(String, u64)>,
+}
+
+/// Records: those measured are among those in scope, which are among those captured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub captured: u64,
+    pub in_scope: u64,
+    pub measured: u64,
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.captured += other.captured;
+        self.in_scope += other.in_scope;
+        self.measured += other.measured;
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,9 +150,23 @@ pub struct Watched {
 }
 
 impl Captured {
+    /// The event for `bytes`, and its attachment. `context` is what directly precedes them, and
+    /// may be empty; it makes a short run of a transcript several times smaller.
+    pub fn pack(
+        generation: Key,
+        opens: Option<Source>,
+        offset: u64,
+        context: &[u8],
+        bytes: &[u8],
+    ) -> (Self, Vec<u8>) {
+        let (len, context_len, hash) =
+            (packed::len(bytes), packed::len(context), blake3::hash(bytes).into());
+        (Self { generation, opens, offset, len, hash, context_len }, packed::pack(bytes, context))
+    }
+
     /// The verbatim bytes, checked against their hash. `context` is what `context_len` asks for.
-    pub fn unpack(&self, context: &[u8]) -> Result<Vec<u8>, DecodeError> {
-        let bytes = self.bytes.unpack_after(context)?;
+    pub fn unpack(&self, attachment: &[u8], context: &[u8]) -> Result<Vec<u8>, DecodeError> {
+        let bytes = packed::unpack(attachment, context, self.len)?;
         if blake3::hash(&bytes) != self.hash {
             return Err(DecodeError("the captured bytes do not match their hash".into()));
         }
@@ -148,12 +184,23 @@ impl Normalized {
         facts: &Facts,
     ) -> Self {
         let (harness, sessions) = (harness.to_owned(), links(facts));
-        let facts = Packed::new(&codec::encode(facts));
-        Self { harness, generation, offset, reader_version, carry, coverage, sessions, facts }
+        let facts = codec::encode(facts);
+        let (facts_len, facts) = (packed::len(&facts), packed::pack(&facts, &[]));
+        Self {
+            harness,
+            generation,
+            offset,
+            reader_version,
+            carry,
+            coverage,
+            sessions,
+            facts_len,
+            facts,
+        }
     }
 
     pub fn facts(&self) -> Result<Facts, DecodeError> {
-        let facts: Facts = codec::decode(&self.facts.unpack()?)?;
+        let facts: Facts = codec::decode(&packed::unpack(&self.facts, &[], self.facts_len)?)?;
         if facts.facts.iter().any(|fact| fact.scope as usize >= facts.scopes.len()) {
             return Err(DecodeError("a fact names a scope that is not there".into()));
         }

@@ -11,7 +11,7 @@ pub struct Key([u8; 8]);
 impl Key {
     /// The key of one byte string.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
-        Self::from(blake3::hash(bytes.as_ref()))
+        Self::from_hash(blake3::hash(bytes.as_ref()).into())
     }
 
     /// The key of several byte strings; `["ab", "c"]` and `["a", "bc"]` differ.
@@ -20,17 +20,20 @@ impl Key {
         for part in parts {
             hasher.update(&(part.len() as u32).to_le_bytes()).update(part);
         }
-        Self::from(hasher.finalize())
+        Self::from_hash(hasher.finalize().into())
+    }
+
+    /// The key of the bytes that have this blake3 hash.
+    pub fn from_hash(hash: [u8; 32]) -> Self {
+        Self(std::array::from_fn(|index| hash[index]))
+    }
+
+    pub fn from_bytes(bytes: [u8; 8]) -> Self {
+        Self(bytes)
     }
 
     pub fn as_bytes(&self) -> &[u8; 8] {
         &self.0
-    }
-}
-
-impl From<blake3::Hash> for Key {
-    fn from(hash: blake3::Hash) -> Self {
-        Self(std::array::from_fn(|index| hash.as_bytes()[index]))
     }
 }
 

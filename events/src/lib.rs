@@ -2,13 +2,19 @@
 //!
 //! This crate knows no harness and no view.
 
+pub mod activity;
 pub mod capture;
 pub mod codec;
+pub mod database;
+mod event;
 pub mod fact;
 mod key;
+mod log;
 mod packed;
 pub mod price;
 pub mod time;
+pub mod verdict;
 
+pub use event::{Event, Format};
 pub use key::Key;
-pub use packed::Packed;
+pub use log::{ChainHash, Head, Log, LogError, Position, Recorded, Snapshot};

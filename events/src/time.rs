@@ -1,6 +1,7 @@
 //! UTC instants. The only module that names chrono; time zones belong to the queries.
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat};
+use serde::{Deserialize, Serialize};
 
 /// Milliseconds since 1970-01-01T00:00:00Z.
 pub type Millis = i64;
@@ -9,6 +10,22 @@ pub const SECOND: Millis = 1_000;
 pub const MINUTE: Millis = 60 * SECOND;
 pub const HOUR: Millis = 60 * MINUTE;
 pub const DAY: Millis = 24 * HOUR;
+
+/// A quarter of an hour in UTC. Every time zone's days start on one, so folds need no zone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Slot(u32);
+
+impl Slot {
+    const LENGTH: Millis = 15 * MINUTE;
+
+    pub fn of(at: Millis) -> Self {
+        Self((at / Self::LENGTH) as u32)
+    }
+
+    pub fn start(self) -> Millis {
+        Millis::from(self.0) * Self::LENGTH
+    }
+}
 
 /// 1970 to 2999. Anything else is a broken clock, and would overflow calendar arithmetic.
 const PLAUSIBLE: std::ops::Range<Millis> = 0..32_503_680_000_000;

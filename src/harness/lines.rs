@@ -20,7 +20,7 @@ pub(super) fn read<H: Harness>(source: &Source, carry: &Carry, bytes: &[u8]) -> 
     let mut reader = LineReader::<H> {
         source,
         state: codec::decode(&carry.state).unwrap_or_default(),
-        sink: Sink::default(),
+        sink: Sink::resume(carry.at),
     };
     let (mut start, mut lines, mut taken) = (0, carry.lines, carry.records);
     for end in memchr::memchr_iter(b'\n', bytes) {
@@ -35,6 +35,7 @@ pub(super) fn read<H: Harness>(source: &Source, carry: &Carry, bytes: &[u8]) -> 
         offset: carry.offset + start as u64,
         lines,
         records,
+        at: reader.sink.latest(),
         state: codec::encode(&reader.state),
     };
     let (facts, coverage) = reader.sink.finish();

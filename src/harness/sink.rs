@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use ratchet_events::capture::Coverage;
+use ratchet_events::capture::{Counts, Coverage};
 use ratchet_events::fact::{Body, Fact, Facts, Scope};
-use ratchet_events::time::Millis;
+use ratchet_events::time::{Millis, Slot};
 
 /// What became of one record.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,7 +31,8 @@ pub struct Sink {
     scope: u32,
     at: Option<Millis>,
     copied: bool,
-    measured: u64,
+    latest: Option<Millis>,
+    by_time: BTreeMap<Option<Slot>, Counts>,
     unmeasured: BTreeMap<&'static str, u64>,
     excluded: BTreeMap<Cow<'static, str>, u64>,
 }
@@ -50,6 +51,7 @@ impl Sink {
             }) as u32;
         }
         (self.at, self.copied) = (at, false);
+        self.latest = at.or(self.latest);
     }
 
     /// Marks the facts that follow, until the next [`Sink::enter`], as [`Fact::copied`].
@@ -72,13 +74,25 @@ impl Sink {
         self.line
     }
 
+    pub(super) fn resume(latest: Option<Millis>) -> Self {
+        Self { latest, ..Self::default() }
+    }
+
+    pub(super) fn latest(&self) -> Option<Millis> {
+        self.latest
+    }
+
     pub(super) fn start_line(&mut self, line: u64) {
         self.line = line;
     }
 
     pub(super) fn count(&mut self, verdict: Verdict) {
+        let in_scope = u64::from(!matches!(verdict, Verdict::Excluded(_)));
+        let counts =
+            Counts { captured: 1, in_scope, measured: u64::from(verdict == Verdict::Measured) };
+        *self.by_time.entry(self.latest.map(Slot::of)).or_default() += counts;
         match verdict {
-            Verdict::Measured => self.measured += 1,
+            Verdict::Measured => {}
             Verdict::Unmeasured(shape) => *self.unmeasured.entry(shape).or_default() += 1,
             Verdict::Excluded(shape) => *self.excluded.entry(shape).or_default() += 1,
         }
@@ -89,6 +103,6 @@ impl Sink {
             self.unmeasured.into_iter().map(|(shape, count)| (shape.to_owned(), count)).collect();
         let excluded =
             self.excluded.into_iter().map(|(shape, count)| (shape.into_owned(), count)).collect();
-        (self.facts, Coverage { measured: self.measured, unmeasured, excluded })
+        (self.facts, Coverage { by_time: self.by_time.into_iter().collect(), unmeasured, excluded })
     }
 }

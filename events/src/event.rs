@@ -1,0 +1,73 @@
+//! The list of events, and the number and version that each is stored under.
+
+use serde::Serialize;
+
+use crate::activity::{IntentNamed, Ran};
+use crate::capture::{Captured, Located, Moved, Normalized, Watched};
+use crate::codec::{self, DecodeError};
+use crate::price::{Priced, RatesAdopted};
+use crate::verdict::{Contested, FixDeclared, Swept};
+
+macro_rules! events {
+    ($($number:literal => $name:ident, version $version:literal;)*) => {
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+        #[serde(untagged)]
+        pub enum Event {
+            $($name($name),)*
+        }
+
+        impl Event {
+            /// Every event's name, with the format that this build writes it in.
+            pub const FORMATS: &[(&str, Format)] = &[$((stringify!($name), Format { kind: $number, version: $version }),)*];
+
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$name(_) => stringify!($name),)*
+                }
+            }
+
+            pub fn encode(&self) -> (Format, Vec<u8>) {
+                match self {
+                    $(Self::$name(event) => (Format { kind: $number, version: $version }, codec::encode(event)),)*
+                }
+            }
+
+            /// `None` is a format that only a newer build knows. A released version keeps an arm
+            /// here for good, which upcasts it to today's type.
+            pub fn decode(format: Format, payload: &[u8]) -> Option<Result<Self, DecodeError>> {
+                match (format.kind, format.version) {
+                    $(($number, $version) => Some(codec::decode(payload).map(Self::$name)),)*
+                    _ => None,
+                }
+            }
+        }
+
+        $(impl From<$name> for Event {
+            fn from(event: $name) -> Self {
+                Self::$name(event)
+            }
+        })*
+    };
+}
+
+// Numbers are assigned by hand and never reused. Any change to a type's fields needs a new version.
+events! {
+    1 => Captured, version 1;
+    2 => Moved, version 1;
+    3 => Normalized, version 1;
+    4 => Located, version 1;
+    5 => Watched, version 1;
+    6 => RatesAdopted, version 1;
+    7 => Priced, version 1;
+    8 => Swept, version 1;
+    9 => Ran, version 1;
+    10 => Contested, version 1;
+    11 => FixDeclared, version 1;
+    12 => IntentNamed, version 1;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+pub struct Format {
+    pub kind: u16,
+    pub version: u16,
+}
