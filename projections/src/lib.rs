@@ -1,1 +1,22 @@
+//! Pure folds from events to views, the detectors, and the queries over the views.
+//!
+//! This crate reads no transcript, clock, environment or network, so a replay of the log alone
+//! gives the same answers.
 
+pub mod calendar;
+pub mod catalog;
+mod error;
+pub mod journal;
+pub mod measure;
+pub mod parallel;
+mod projection;
+pub mod query;
+pub mod runner;
+pub mod session;
+pub mod text;
+pub mod usage;
+mod views;
+
+pub use error::{Error, Result, nearest};
+pub use projection::{ALL as PROJECTIONS, Feed, Projection, Rows, SessionTable};
+pub use views::{Table, Views};

@@ -1,0 +1,16 @@
+//! Indexes into the log: what was captured, which events make up a session, and where folders lie.
+
+mod links;
+mod places;
+mod sessions;
+mod sources;
+
+pub use places::{Places, place_history};
+pub(crate) use sessions::{Entry, entries, families};
+pub use sessions::{
+    SessionId, Sessions, session_id, session_ids, sessions_changed, sessions_normalized,
+};
+pub use sources::{
+    Generation, HarnessCoverage, Piece, Reading, Sources, counts_by_time, coverage, generation,
+    generations, generations_named, piece_bytes, pieces, reading, unread, watched_roots,
+};

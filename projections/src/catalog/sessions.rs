@@ -1,0 +1,167 @@
+//! Which events make up each session, and when each last changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+use ratchet_events::{Event, Key, Position, Recorded};
+use serde::{Deserialize, Serialize};
+
+use super::{links, places};
+use crate::{Feed, Projection, Result, Table, Views};
+
+const SESSIONS: Table<Key, Known> = Table::new("sessions/known");
+const ENTRIES: Table<(Key, Position), Entry> = Table::new("sessions/entries");
+/// The sessions in the normalization in force for a capture.
+const IN_CAPTURE: Table<(Key, u64), Vec<Key>> = Table::new("sessions/in_capture");
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SessionId {
+    pub harness: String,
+    pub id: String,
+}
+
+impl SessionId {
+    pub fn key_of(harness: &str, id: &str) -> Key {
+        Key::of_parts(&[harness.as_bytes(), id.as_bytes()])
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Known {
+    id: SessionId,
+    normalized_at: Position,
+    priced_at: Position,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Entry {
+    /// A normalization of this capture, which supersedes earlier ones.
+    Facts {
+        generation: Key,
+        offset: u64,
+    },
+    Prices,
+}
+
+pub struct Sessions;
+
+impl Projection for Sessions {
+    fn name(&self) -> &'static str {
+        "sessions"
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn feed(&self) -> Feed {
+        Feed::Events
+    }
+
+    fn apply(&self, events: &[Recorded], views: &Views) -> Result<()> {
+        let mut claims = Vec::new();
+        for recorded in events {
+            let position = recorded.head.position;
+            match &recorded.event {
+                Event::Normalized(normalized) => {
+                    let (generation, offset) = (normalized.generation, normalized.offset);
+                    let entry = Entry::Facts { generation, offset };
+                    let mut members = Vec::new();
+                    for session in &normalized.sessions {
+                        let key = SessionId::key_of(&normalized.harness, &session.session);
+                        let id = SessionId {
+                            harness: normalized.harness.clone(),
+                            id: session.session.clone(),
+                        };
+                        record(views, key, Some(id), position, entry)?;
+                        claims.extend(session.keys.iter().map(|&link| (link, key)));
+                        members.push(key);
+                    }
+                    let before = views.get(&IN_CAPTURE, &(generation, offset))?.unwrap_or_default();
+                    for &dropped in before.iter().filter(|key| !members.contains(key)) {
+                        record(views, dropped, None, position, entry)?;
+                    }
+                    views.put(&IN_CAPTURE, &(generation, offset), &members)?;
+                }
+                Event::Priced(priced) => {
+                    record(
+                        views,
+                        SessionId::key_of(&priced.harness, &priced.session),
+                        None,
+                        position,
+                        Entry::Prices,
+                    )?;
+                }
+                _ => {}
+            }
+        }
+        links::connect(views, claims)
+    }
+}
+
+fn record(
+    views: &Views,
+    session: Key,
+    id: Option<SessionId>,
+    position: Position,
+    entry: Entry,
+) -> Result<()> {
+    let first_seen = || id.map(|id| Known { id, normalized_at: 0, priced_at: 0 });
+    let Some(mut known) = views.get(&SESSIONS, &session)?.or_else(first_seen) else {
+        return Ok(());
+    };
+    match entry {
+        Entry::Facts { .. } => known.normalized_at = position,
+        Entry::Prices => known.priced_at = position,
+    }
+    views.put(&SESSIONS, &session, &known)?;
+    views.put(&ENTRIES, &(session, position), &entry)
+}
+
+pub fn session_id(views: &Views, session: Key) -> Result<Option<SessionId>> {
+    Ok(views.get(&SESSIONS, &session)?.map(|known| known.id))
+}
+
+pub fn session_ids(views: &Views) -> Result<BTreeMap<Key, SessionId>> {
+    Ok(views.all(&SESSIONS)?.into_iter().map(|(key, known)| (key, known.id)).collect())
+}
+
+/// The sessions with facts that were appended after `after`.
+pub fn sessions_normalized(views: &Views, after: Position) -> Result<Vec<Key>> {
+    select(views, |known| known.normalized_at > after)
+}
+
+/// The sessions whose rows may differ from what they were at `after`.
+pub fn sessions_changed(views: &Views, after: Position) -> Result<Vec<Key>> {
+    let relocated = places::relocated_at(views)? > after;
+    select(views, |known| relocated || known.normalized_at.max(known.priced_at) > after)
+}
+
+fn select(views: &Views, wanted: impl Fn(&Known) -> bool) -> Result<Vec<Key>> {
+    let mut keys = Vec::new();
+    views.each(&SESSIONS, |key, known| keys.extend(wanted(&known).then_some(key)))?;
+    Ok(keys)
+}
+
+pub(crate) fn entries(views: &Views, session: Key) -> Result<Vec<(Position, Entry)>> {
+    views.under(&ENTRIES, &session)
+}
+
+/// Each of these sessions together with all that it shares facts with, directly or not.
+pub(crate) fn families(views: &Views, sessions: &[Key]) -> Result<Vec<BTreeSet<Key>>> {
+    let neighbours: HashMap<_, _> = links::neighbours(views)?.into_iter().collect();
+    let (mut seen, mut families) = (HashSet::default(), Vec::new());
+    for &session in sessions {
+        let (mut family, mut waiting) = (BTreeSet::new(), vec![session]);
+        while let Some(member) = waiting.pop() {
+            if seen.insert(member) {
+                family.insert(member);
+                waiting.extend(neighbours.get(&member).into_iter().flatten());
+            }
+        }
+        if !family.is_empty() {
+            families.push(family);
+        }
+    }
+    Ok(families)
+}

@@ -1,0 +1,73 @@
+//! The one trait behind every view, and the list of them.
+
+use ratchet_events::{Key, Recorded, codec};
+use serde::Serialize;
+
+use crate::session::Session;
+use crate::{Result, Table, Views, catalog, journal, usage};
+
+/// Every projection. Those fed by sessions rely on the catalog, so those fed by events run first.
+pub static ALL: &[&dyn Projection] = &[
+    &catalog::Sources,
+    &catalog::Sessions,
+    &catalog::Places,
+    &journal::Journal,
+    &usage::UsageView,
+];
+
+/// A pure fold into tables named `<name>/…`. The runner commits them with the checkpoint.
+pub trait Projection: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Raise it when the fold or a row type changes; the view then rebuilds itself.
+    fn version(&self) -> u32;
+
+    fn feed(&self) -> Feed;
+
+    /// For [`Feed::Events`]: folds the next events, which may come in batches of any size.
+    fn apply(&self, _events: &[Recorded], _views: &Views) -> Result<()> {
+        Ok(())
+    }
+
+    /// For the other feeds: gives all of a session's rows, which replace its earlier ones.
+    fn derive(&self, _session: &Session, _rows: &mut Rows) {}
+
+    /// For the other feeds: the rows of `group` changed, so whatever sums them up is redone.
+    fn summarize(&self, _group: &str, _views: &Views) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feed {
+    /// Every event, in order.
+    Events,
+    /// Each session that changed, merged from all of its facts.
+    Sessions,
+    /// The same, but as the log stood at the last sweep.
+    SweptSessions,
+}
+
+/// Rows under a group of the projection's choosing, such as a project or a day, and a session.
+pub type SessionTable<V> = Table<(String, Key), V>;
+
+/// The rows that one projection derives from one session.
+#[derive(Default)]
+pub struct Rows(pub(crate) Vec<Row>);
+
+pub(crate) struct Row {
+    pub table: &'static str,
+    pub group: String,
+    pub value: Vec<u8>,
+}
+
+impl Rows {
+    pub fn put<V: Serialize>(
+        &mut self,
+        table: &SessionTable<V>,
+        group: impl Into<String>,
+        value: &V,
+    ) {
+        self.0.push(Row { table: table.name, group: group.into(), value: codec::encode(value) });
+    }
+}

@@ -1,0 +1,157 @@
+//! The envelope that every answer travels in: its rows, and how far they can be trusted.
+
+use std::fmt::Write;
+
+use ratchet_events::capture::Counts;
+use serde::Serialize;
+
+use super::{Context, coverage};
+use crate::measure::percent;
+use crate::text::{grouped, is_unprintable};
+use crate::{Result, catalog};
+
+const SCHEMA: u32 = 1;
+
+/// What a query works out. [`Envelope::around`] adds what holds for the whole store.
+pub struct Answer<R, S> {
+    pub rows: Vec<R>,
+    pub summary: S,
+    pub caveats: Vec<Caveat>,
+    /// Set where the query applied the floor to a selection of its own.
+    pub floor: Option<Floor>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Envelope<R, S> {
+    pub meta: Meta,
+    pub rows: Vec<R>,
+    #[serde(flatten)]
+    pub summary: S,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Meta {
+    pub schema: u32,
+    /// Measured records, of those in scope.
+    pub coverage_pct: Option<f64>,
+    /// Records in scope, of those captured.
+    pub in_scope_pct: Option<f64>,
+    pub counts: Counts,
+    pub floor: Floor,
+    pub caveats: Vec<Caveat>,
+}
+
+/// What hotspots leave out for being too rare. The counts are null before the first sweep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Floor {
+    pub occurrences: u64,
+    pub dropped_shapes: Option<u64>,
+    pub dropped_signatures: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Caveat {
+    pub code: &'static str,
+    pub severity: Severity,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    /// Something can be done, and the detail says what.
+    Warning,
+    /// It only bounds the claim.
+    Info,
+}
+
+impl Caveat {
+    pub fn warning(code: &'static str, detail: impl Into<String>) -> Self {
+        Self { code, severity: Severity::Warning, detail: detail.into() }
+    }
+
+    pub fn info(code: &'static str, detail: impl Into<String>) -> Self {
+        Self { code, severity: Severity::Info, detail: detail.into() }
+    }
+}
+
+impl<R, S> Answer<R, S> {
+    pub fn new(rows: Vec<R>, summary: S) -> Self {
+        Self { rows, summary, caveats: Vec::new(), floor: None }
+    }
+
+    pub fn with_caveats(mut self, caveats: impl IntoIterator<Item = Caveat>) -> Self {
+        self.caveats.extend(caveats);
+        self
+    }
+
+    /// Keeps the first rows, and says so. A limit of 0 keeps all.
+    pub fn limited(mut self, limit: Option<usize>) -> Self {
+        let total = self.rows.len();
+        if let Some(limit) = limit.filter(|limit| (1..total).contains(limit)) {
+            self.rows.truncate(limit);
+            let detail = format!(
+                "showing {} of {} rows; raise the limit, or give 0 for all",
+                grouped(limit as u64),
+                grouped(total as u64)
+            );
+            self.caveats.push(Caveat::info("TRUNCATED", detail));
+        }
+        self
+    }
+
+    /// Finishes the rows that were kept, so that costly work is not spent on the others.
+    pub fn try_map<T>(self, finish: impl FnMut(R) -> Result<T>) -> Result<Answer<T, S>> {
+        let rows = self.rows.into_iter().map(finish).collect::<Result<_>>()?;
+        Ok(Answer { rows, summary: self.summary, caveats: self.caveats, floor: self.floor })
+    }
+}
+
+impl<R, S> Envelope<R, S> {
+    pub fn around(answer: Answer<R, S>, context: &Context) -> Result<Self> {
+        let harnesses = catalog::coverage(context.views)?;
+        let mut counts = Counts::default();
+        harnesses.values().for_each(|harness| counts += harness.counts);
+        let mut caveats = context.caveats.to_vec();
+        caveats.extend(coverage::caveats(&harnesses, context)?);
+        caveats.extend(answer.caveats);
+        caveats.sort_by_key(|caveat| caveat.severity);
+        let meta = Meta {
+            schema: SCHEMA,
+            coverage_pct: percent(counts.measured, counts.in_scope),
+            in_scope_pct: percent(counts.in_scope, counts.captured),
+            counts,
+            floor: answer.floor.unwrap_or(Floor {
+                occurrences: 3,
+                dropped_shapes: None,
+                dropped_signatures: None,
+            }),
+            caveats,
+        };
+        Ok(Self { meta, rows: answer.rows, summary: answer.summary })
+    }
+}
+
+impl<R: Serialize, S: Serialize> Envelope<R, S> {
+    pub fn to_json(&self) -> String {
+        to_json(self)
+    }
+}
+
+/// One line of JSON that is safe to print: JSON itself lets some control characters through.
+pub fn to_json(value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value).expect("answers have only string keys");
+    if !json.contains(is_unprintable) {
+        return json;
+    }
+    json.chars().fold(String::new(), |mut escaped, character| {
+        match is_unprintable(character) {
+            true => character
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .for_each(|unit| _ = write!(escaped, "\\u{unit:04x}")),
+            false => escaped.push(character),
+        }
+        escaped
+    })
+}

@@ -1,0 +1,78 @@
+//! The questions that can be asked. Each is defined once; the CLI, MCP and HTTP only translate.
+//!
+//! To add one, implement [`Query`] and list it in [`ALL`].
+
+mod context;
+pub mod coverage;
+mod envelope;
+pub mod requests;
+pub mod sessions;
+pub mod usage;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use self::context::{Context, ProjectFilter};
+pub use self::envelope::{Answer, Caveat, Envelope, Floor, Meta, Severity, to_json};
+use crate::{Error, Result};
+
+pub static ALL: &[Registered] = &[
+    Registered::of::<usage::Usage>(),
+    Registered::of::<sessions::Sessions>(),
+    Registered::of::<requests::Requests>(),
+    Registered::of::<coverage::Coverage>(),
+];
+
+pub trait Query {
+    const NAME: &'static str;
+    /// One sentence, for people and agents alike.
+    const ABOUT: &'static str;
+
+    /// Its doc comments are the help of the flags and the descriptions in the schema.
+    type Params: clap::Args + DeserializeOwned + JsonSchema;
+    type Row: Serialize;
+    /// A struct whose fields stand beside `rows` in the envelope, such as `totals`.
+    type Summary: Serialize;
+
+    fn answer(params: &Self::Params, context: &Context)
+    -> Result<Answer<Self::Row, Self::Summary>>;
+
+    fn ask(params: &Self::Params, context: &Context) -> Result<Envelope<Self::Row, Self::Summary>> {
+        Envelope::around(Self::answer(params, context)?, context)
+    }
+}
+
+/// A [`Query`] with its types erased. Answers are the envelope as JSON text.
+pub struct Registered {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub add_flags: fn(clap::Command) -> clap::Command,
+    pub schema: fn() -> schemars::Schema,
+    pub ask_with_flags: fn(&clap::ArgMatches, &Context) -> Result<String>,
+    pub ask_with_json: fn(serde_json::Value, &Context) -> Result<String>,
+}
+
+impl Registered {
+    pub const fn of<Q: Query>() -> Self {
+        Self {
+            name: Q::NAME,
+            about: Q::ABOUT,
+            add_flags: <Q::Params as clap::Args>::augment_args,
+            schema: || schemars::schema_for!(Q::Params),
+            ask_with_flags: |flags, context| {
+                ask::<Q>(clap::FromArgMatches::from_arg_matches(flags), context)
+            },
+            ask_with_json: |json, context| ask::<Q>(serde_json::from_value(json), context),
+        }
+    }
+}
+
+fn ask<Q: Query>(params: Result<Q::Params, impl ToString>, context: &Context) -> Result<String> {
+    let params = params.map_err(|error| Error::bad_parameter(error.to_string(), None))?;
+    Ok(Q::ask(&params, context)?.to_json())
+}
+
+pub fn by_name(name: &str) -> Option<&'static Registered> {
+    ALL.iter().find(|query| query.name == name)
+}

@@ -1,0 +1,111 @@
+//! One row for each session, with its subagents included.
+
+use ratchet_events::time;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::usage::{Summary, caveats};
+use super::{Answer, Context, Query};
+use crate::Result;
+use crate::text::Excerpt;
+use crate::usage::{self, Overview, UsageFields, UsageSum};
+
+pub struct Sessions;
+
+#[derive(Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Params {
+    /// Only sessions that worked in this project, by name or path
+    #[arg(long, short)]
+    pub project: Option<String>,
+    /// Only sessions active on or after this day: 2027-01-02, 20270102 or 7d
+    #[arg(long, short, value_name = "DATE")]
+    pub since: Option<String>,
+    /// Only sessions begun on or before this day
+    #[arg(long, short, value_name = "DATE")]
+    pub until: Option<String>,
+    /// Only this harness, such as claude or codex
+    #[arg(long)]
+    pub harness: Option<String>,
+    /// At most this many rows, the latest first
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Row {
+    pub session_id: String,
+    pub harness: String,
+    /// The one that it began in.
+    pub project: Option<String>,
+    pub title: Option<Excerpt>,
+    pub first_activity: Option<String>,
+    pub last_activity: Option<String>,
+    pub prompts: u64,
+    pub tool_calls: u64,
+    pub subagents: u64,
+    pub compactions: u64,
+    #[serde(flatten)]
+    pub usage: UsageFields,
+}
+
+impl Query for Sessions {
+    const NAME: &'static str = "sessions";
+    const ABOUT: &'static str =
+        "Each session with its title, times, tokens and whole cost, subagents included";
+    type Params = Params;
+    type Row = Row;
+    type Summary = Summary;
+
+    fn answer(params: &Params, context: &Context) -> Result<Answer<Row, Summary>> {
+        let projects = context.projects(params.project.as_deref())?;
+        let harness = context.harness(params.harness.as_deref())?;
+        let range = context.calendar.range(params.since.as_deref(), params.until.as_deref())?;
+        let undated_count = params.since.is_none() && params.until.is_none();
+        let mut sessions = usage::overviews(context.views)?;
+        if !projects.is_everything() {
+            let visitors = projects
+                .roots()
+                .map(|root| usage::sessions_in(context.views, root))
+                .collect::<Result<Vec<_>>>()?;
+            let visitors: foldhash::HashSet<_> = visitors.into_iter().flatten().collect();
+            sessions.retain(|(key, _)| visitors.contains(key));
+        }
+        sessions.retain(|(_, session)| {
+            harness.as_ref().is_none_or(|harness| *harness == session.harness)
+                && session
+                    .span
+                    .map_or(undated_count, |(first, last)| last >= range.start && first < range.end)
+        });
+        let last_active = |session: &Overview| session.span.map(|(_, last)| last);
+        sessions.sort_by(|(_, a), (_, b)| {
+            last_active(b).cmp(&last_active(a)).then_with(|| a.id.cmp(&b.id))
+        });
+
+        let mut totals = UsageSum::default();
+        sessions.iter().for_each(|(_, session)| totals += &session.usage);
+        Answer::new(sessions, Summary { totals: totals.fields() })
+            .with_caveats(caveats(&totals, []))
+            .with_caveats(projects.caveats())
+            .limited(params.limit)
+            .try_map(|(_, session)| Ok(session.into()))
+    }
+}
+
+impl From<Overview> for Row {
+    fn from(session: Overview) -> Self {
+        Self {
+            session_id: session.id,
+            harness: session.harness,
+            project: session.project,
+            title: session.title,
+            first_activity: session.span.map(|(first, _)| time::format(first)),
+            last_activity: session.span.map(|(_, last)| time::format(last)),
+            prompts: session.prompts,
+            tool_calls: session.tool_calls,
+            subagents: session.subagents,
+            compactions: session.compactions,
+            usage: session.usage.fields(),
+        }
+    }
+}

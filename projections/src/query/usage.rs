@@ -1,0 +1,366 @@
+//! Tokens and cost, grouped one way or another. Every grouping adds up to the same totals.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use ratchet_events::Key;
+use ratchet_events::time::{self, Millis, Slot};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, Caveat, Context, Query};
+use crate::calendar::{Calendar, Period};
+use crate::text::{Excerpt, counted, grouped};
+use crate::usage::{self, Series, UsageFields, UsageSum};
+use crate::{Error, Result};
+
+pub struct Usage;
+
+#[derive(Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Params {
+    /// What to group by [default: day]
+    #[arg(long, ignore_case = true)]
+    pub by: Option<Grouping>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selection: Selection,
+}
+
+#[derive(Clone, Default, clap::Args, Deserialize, JsonSchema)]
+pub struct Selection {
+    /// From this day: 2027-01-02, 20270102 or 7d
+    #[arg(long, short, value_name = "DATE")]
+    pub since: Option<String>,
+    /// Up to and including this day
+    #[arg(long, short, value_name = "DATE")]
+    pub until: Option<String>,
+    /// Only this project, by name or path
+    #[arg(long, short)]
+    pub project: Option<String>,
+    /// Only this harness, such as claude or codex
+    #[arg(long)]
+    pub harness: Option<String>,
+    /// Split each row by model
+    #[arg(long, short)]
+    #[serde(default)]
+    pub breakdown: bool,
+    /// At most this many rows: the latest periods, else the costliest groups
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Grouping {
+    #[default]
+    Day,
+    Week,
+    Month,
+    Session,
+    Project,
+    Model,
+    Harness,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Row {
+    /// Null for requests without a date, a project or a model.
+    pub key: Option<String>,
+    #[serde(flatten)]
+    pub usage: UsageFields,
+    pub models: Vec<String>,
+    #[serde(flatten)]
+    pub session: Option<SessionLabel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub breakdown: Option<Vec<ModelRow>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SessionLabel {
+    pub harness: String,
+    pub project: Option<String>,
+    pub title: Option<Excerpt>,
+    pub last_activity: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ModelRow {
+    pub key: Option<String>,
+    #[serde(flatten)]
+    pub usage: UsageFields,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    pub totals: UsageFields,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    Starting(Millis),
+    Session(Key),
+    Named(String),
+    Unknown,
+}
+
+type ByModel = BTreeMap<Option<String>, UsageSum>;
+
+impl Query for Usage {
+    const NAME: &'static str = "usage";
+    const ABOUT: &'static str =
+        "Tokens and cost by day, week, month, session, project, model or harness";
+    type Params = Params;
+    type Row = Row;
+    type Summary = Summary;
+
+    fn answer(
+        Params { by, selection }: &Params,
+        context: &Context,
+    ) -> Result<Answer<Row, Summary>> {
+        let by = by.unwrap_or_default();
+        let projects = context.projects(selection.project.as_deref())?;
+        let harness = context.harness(selection.harness.as_deref())?;
+        let mut fold = Fold {
+            by,
+            calendar: &context.calendar,
+            range: whole_slots(selection, &context.calendar)?,
+            groups: BTreeMap::new(),
+        };
+        let mut visit = |session, series: &Series| {
+            let labels = &series.labels;
+            if projects.admits(labels.project.as_deref())
+                && harness.as_ref().is_none_or(|harness| *harness == labels.harness)
+            {
+                fold.add(session, series);
+            }
+        };
+        match by {
+            Grouping::Session => usage::each_session_series(context.views, |session, series| {
+                visit(Some(session), series)
+            })?,
+            _ => usage::each_series(context.views, |series| visit(None, series))?,
+        }
+
+        let mut all = ByModel::new();
+        fold.groups
+            .values()
+            .flatten()
+            .for_each(|(model, sum)| *all.entry(model.clone()).or_default() += sum);
+        let mut groups: Vec<_> =
+            fold.groups.into_iter().map(|(group, models)| (group, sum(&models), models)).collect();
+        match by.period() {
+            Some(_) => groups.reverse(),
+            None => groups
+                .sort_by_key(|(_, sum, _)| std::cmp::Reverse((sum.list_cost.sum(), sum.requests))),
+        }
+        let totals = sum(&all);
+        let unpriced = all
+            .iter()
+            .filter(|(_, sum)| sum.unpriced_requests > 0)
+            .map(|(model, _)| model.as_deref());
+        let mut answer = Answer::new(groups, Summary { totals: totals.fields() })
+            .with_caveats(caveats(&totals, unpriced))
+            .with_caveats(if by == Grouping::Project || !projects.is_everything() {
+                projects.caveats()
+            } else {
+                Vec::new()
+            })
+            .limited(selection.limit);
+        if by.period().is_some() {
+            answer.rows.reverse();
+        }
+        answer.try_map(|(group, sum, models)| {
+            row(context, by, selection.breakdown, group, &sum, &models)
+        })
+    }
+}
+
+impl Grouping {
+    fn period(self) -> Option<Period> {
+        match self {
+            Self::Day => Some(Period::Day),
+            Self::Week => Some(Period::Week),
+            Self::Month => Some(Period::Month),
+            _ => None,
+        }
+    }
+}
+
+struct Fold<'a> {
+    by: Grouping,
+    calendar: &'a Calendar,
+    range: Range<Millis>,
+    groups: BTreeMap<Group, ByModel>,
+}
+
+impl Fold<'_> {
+    fn add(&mut self, session: Option<Key>, Series { labels, slots }: &Series) {
+        let undated_count = self.range == (Millis::MIN..Millis::MAX);
+        let mut rest = slots.as_slice();
+        while let Some((first, _)) = rest.first() {
+            let period = self
+                .by
+                .period()
+                .zip(*first)
+                .map(|(period, slot)| self.calendar.period(period, slot.start()));
+            let end = period
+                .as_ref()
+                .map_or(if first.is_some() { Millis::MAX } else { Millis::MIN }, |period| {
+                    period.end
+                });
+            let (run, later) = rest.split_at(
+                rest.partition_point(|(slot, _)| slot.is_none_or(|slot| slot.start() < end)).max(1),
+            );
+            rest = later;
+            let mut selected = run
+                .iter()
+                .filter(|(slot, _)| {
+                    slot.map_or(undated_count, |slot| self.range.contains(&slot.start()))
+                })
+                .peekable();
+            if selected.peek().is_none() {
+                continue;
+            }
+            let group = match self.by {
+                Grouping::Day | Grouping::Week | Grouping::Month => {
+                    period.map(|period| Group::Starting(period.start))
+                }
+                Grouping::Session => session.map(Group::Session),
+                Grouping::Project => labels.project.clone().map(Group::Named),
+                Grouping::Model => labels.model.clone().map(Group::Named),
+                Grouping::Harness => Some(Group::Named(labels.harness.clone())),
+            };
+            let total = self
+                .groups
+                .entry(group.unwrap_or(Group::Unknown))
+                .or_default()
+                .entry(labels.model.clone())
+                .or_default();
+            selected.for_each(|(_, sum)| *total += sum);
+        }
+    }
+}
+
+/// Usage is kept by the quarter of an hour, so a bound inside one could only be answered wrongly.
+fn whole_slots(selection: &Selection, calendar: &Calendar) -> Result<Range<Millis>> {
+    let range = calendar.range(selection.since.as_deref(), selection.until.as_deref())?;
+    for (text, bound) in [(&selection.since, range.start), (&selection.until, range.end)] {
+        if let Some(text) = text
+            .as_ref()
+            .filter(|_| (0..calendar.now).contains(&bound) && Slot::of(bound).start() != bound)
+        {
+            let hint = "give a day, such as 2027-01-02 or 7d; `query requests` has single requests"
+                .to_owned();
+            return Err(Error::bad_parameter(
+                format!("usage is selected by whole days, and `{text}` is a time"),
+                hint,
+            ));
+        }
+    }
+    Ok(range)
+}
+
+fn sum(models: &ByModel) -> UsageSum {
+    models.values().fold(UsageSum::default(), |mut total, sum| {
+        total += sum;
+        total
+    })
+}
+
+fn row(
+    context: &Context,
+    by: Grouping,
+    breakdown: bool,
+    group: Group,
+    sum: &UsageSum,
+    models: &ByModel,
+) -> Result<Row> {
+    let (key, session) = match group {
+        Group::Starting(start) => {
+            (by.period().map(|period| context.calendar.label(period, start)), None)
+        }
+        Group::Named(name) => (Some(name), None),
+        Group::Unknown => (None, None),
+        Group::Session(session) => usage::overview_of(context.views, session)?
+            .map(|overview| {
+                let last_activity = overview.span.map(|(_, last)| time::format(last));
+                (
+                    overview.id,
+                    SessionLabel {
+                        harness: overview.harness,
+                        project: overview.project,
+                        title: overview.title,
+                        last_activity,
+                    },
+                )
+            })
+            .unzip(),
+    };
+    let mut models: Vec<_> = models.iter().collect();
+    models.sort_by_key(|(_, sum)| std::cmp::Reverse(sum.list_cost.sum()));
+    Ok(Row {
+        key,
+        usage: sum.fields(),
+        models: models.iter().filter_map(|(model, _)| (*model).clone()).collect(),
+        session,
+        breakdown: breakdown.then(|| {
+            models
+                .iter()
+                .map(|&(model, sum)| ModelRow { key: model.clone(), usage: sum.fields() })
+                .collect()
+        }),
+    })
+}
+
+/// What any answer that shows `totals` must say about them.
+pub fn caveats<'a>(
+    totals: &UsageSum,
+    unpriced_models: impl IntoIterator<Item = Option<&'a str>>,
+) -> Vec<Caveat> {
+    let requests = |count| counted(count, "request");
+    let mut caveats = Vec::new();
+    if totals.unpriced_requests > 0 {
+        let models: BTreeSet<_> =
+            unpriced_models.into_iter().map(|model| model.unwrap_or("no model recorded")).collect();
+        let models = if models.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", Vec::from_iter(models).join(", "))
+        };
+        let detail = format!(
+            "costs leave out {} without a price{models}; add a rate or an alias to config.toml in the store, or use `ratchet rates import`",
+            requests(totals.unpriced_requests)
+        );
+        caveats.push(Caveat::warning("UNPRICED_PRESENT", detail));
+    }
+    if totals.subscription_requests > 0 {
+        let detail = format!(
+            "{} ran under a subscription: in list_cost_usd at API prices, and not in cost_usd",
+            requests(totals.subscription_requests)
+        );
+        caveats.push(Caveat::info("SUBSCRIPTION_PRESENT", detail));
+    }
+    if totals.incomplete_requests > 0 {
+        let detail = format!(
+            "{} never recorded a final output count, so output and cost are lower bounds",
+            requests(totals.incomplete_requests)
+        );
+        caveats.push(Caveat::info("OUTPUT_LOWER_BOUND", detail));
+    }
+    let buckets = [
+        ("input", totals.input),
+        ("cache reads", totals.cache_read),
+        ("cache writes", totals.cache_write),
+        ("output", totals.output),
+    ];
+    let missing = buckets
+        .iter()
+        .filter(|(_, total)| total.missing() > 0)
+        .map(|(name, total)| format!("{name} for {}", grouped(total.missing())));
+    let missing = missing.collect::<Vec<_>>().join(", ");
+    if !missing.is_empty() {
+        caveats.push(Caveat::info("TOKENS_NOT_RECORDED", format!("the harness did not record every count, so sums leave out: {missing} of the requests")));
+    }
+    caveats
+}

@@ -1,0 +1,170 @@
+//! Loads the facts and prices of sessions that must be merged together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use ratchet_events::fact::Facts;
+use ratchet_events::price::Priced;
+use ratchet_events::{Event, Key, LogError, Position, Snapshot};
+
+use super::attribution::PlaceCache;
+use super::credit::Claims;
+use super::{Bill, Claim, Price, Session, merge, requests};
+use crate::catalog::{self, Entry, SessionId};
+use crate::{Result, Views, parallel};
+
+/// A session with every fork, resume and parent that shares a fact with it; usually just the one.
+pub struct Family<'p> {
+    pub(super) members: Vec<(Key, SessionId)>,
+    pub(super) places: &'p PlaceCache,
+    readings: Vec<Reading>,
+    /// In the order of the log.
+    priced: Vec<Priced>,
+}
+
+struct Reading {
+    harness: String,
+    generation: Key,
+    facts: Facts,
+}
+
+/// Runs `work`, in parallel, on the family of each session as the log stood at `through`.
+pub fn for_each_family<T: Send>(
+    log: &Snapshot,
+    views: &Views,
+    sessions: &[Key],
+    through: Position,
+    work: impl Fn(&Family) -> Result<T> + Sync,
+    consume: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    let places = PlaceCache::new(through);
+    let families = catalog::families(views, sessions)?;
+    parallel::map(
+        families,
+        |members| work(&Family::load(log, views, &members, through, &places)?),
+        consume,
+    )
+}
+
+/// Merges one session from the log on demand. `None` if it has nothing of its own.
+pub fn with_session<T>(
+    log: &Snapshot,
+    views: &Views,
+    key: Key,
+    work: impl FnOnce(&Session) -> Result<T>,
+) -> Result<Option<T>> {
+    let through = log.head().position;
+    let (members, places) =
+        (catalog::families(views, &[key])?.pop().unwrap_or_default(), PlaceCache::new(through));
+    let family = Family::load(log, views, &members, through, &places)?;
+    family.sessions(views)?.iter().find(|session| session.key == key).map(work).transpose()
+}
+
+impl<'p> Family<'p> {
+    fn load(
+        log: &Snapshot,
+        views: &Views,
+        keys: &BTreeSet<Key>,
+        through: Position,
+        places: &'p PlaceCache,
+    ) -> Result<Self> {
+        let (mut members, mut in_force, mut prices) =
+            (Vec::new(), BTreeMap::new(), BTreeSet::new());
+        for &key in keys {
+            members.extend(catalog::session_id(views, key)?.map(|id| (key, id)));
+            for (position, entry) in catalog::entries(views, key)?
+                .into_iter()
+                .filter(|(position, _)| *position <= through)
+            {
+                match entry {
+                    Entry::Facts { generation, offset } => {
+                        let latest = in_force.entry((generation, offset)).or_insert(position);
+                        *latest = position.max(*latest);
+                    }
+                    Entry::Prices => _ = prices.insert(position),
+                }
+            }
+        }
+        members.sort_by(|a, b| a.1.cmp(&b.1));
+        let mut family = Self { members, places, readings: Vec::new(), priced: Vec::new() };
+        for position in in_force.into_values().chain(prices) {
+            match log.get(position)?.event {
+                Event::Normalized(normalized) => {
+                    let facts = normalized.facts().map_err(|error| LogError::Damaged {
+                        position,
+                        cause: error.to_string(),
+                    })?;
+                    family.readings.push(Reading {
+                        harness: normalized.harness,
+                        generation: normalized.generation,
+                        facts,
+                    });
+                }
+                Event::Priced(priced) => family.priced.push(priced),
+                _ => {}
+            }
+        }
+        Ok(family)
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = Key> {
+        self.members.iter().map(|(key, _)| *key)
+    }
+
+    /// The sessions that have anything of their own.
+    pub fn sessions(&self, views: &Views) -> Result<Vec<Session<'_>>> {
+        merge::sessions(self, views)
+    }
+
+    /// Just the requests, each with its session: all that pricing needs.
+    pub fn bills(&self) -> Vec<(&SessionId, Bill<'_>)> {
+        let bills = requests::bills(&self.claims());
+        bills.into_iter().map(|bill| (&self.members[bill.credited.member].1, bill)).collect()
+    }
+
+    /// The price in force for each [`Bill::usage_key`].
+    pub fn prices(&self) -> HashMap<Key, Price<'_>> {
+        let mut prices = HashMap::default();
+        for priced in &self.priced {
+            prices.reserve(priced.prices.len());
+            for assignment in &priced.prices {
+                let price = assignment.price.as_ref().and_then(|(rate, amounts)| {
+                    Some(Price { rate: priced.rates.get(*rate as usize)?, amounts })
+                });
+                match price {
+                    Some(price) => prices.insert(assignment.usage, price),
+                    None => prices.remove(&assignment.usage),
+                };
+            }
+        }
+        prices
+    }
+
+    pub(super) fn claims(&self) -> Claims<'_> {
+        let mut all =
+            Vec::with_capacity(self.readings.iter().map(|reading| reading.facts.facts.len()).sum());
+        for Reading { harness, generation, facts } in &self.readings {
+            let member_of = |id: &str| {
+                self.members
+                    .binary_search_by(|(_, member)| {
+                        (member.harness.as_str(), member.id.as_str()).cmp(&(harness, id))
+                    })
+                    .ok()
+            };
+            let members: Vec<_> =
+                facts.scopes.iter().map(|scope| member_of(&scope.session)).collect();
+            all.extend(facts.facts.iter().filter_map(|fact| {
+                let scope = &facts.scopes[fact.scope as usize];
+                let member = members[fact.scope as usize]?;
+                Some(Claim {
+                    fact,
+                    scope,
+                    generation: *generation,
+                    member,
+                    agent: scope.agent.as_deref(),
+                })
+            }));
+        }
+        Claims::new(all, self.members.iter().map(|(_, member)| member.id.as_str()).collect())
+    }
+}

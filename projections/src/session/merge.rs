@@ -1,0 +1,139 @@
+//! Deals a family's merged requests, actions and other facts out to its sessions and their contexts.
+
+use std::collections::BTreeMap;
+
+use ratchet_events::fact::Body;
+use ratchet_events::{Key, codec};
+
+use super::attribution::Roots;
+use super::credit::{Claims, Undated};
+use super::{Claim, Context, Family, Request, Session, actions, requests};
+use crate::{Result, Views};
+
+type Contexts<'a> = BTreeMap<Option<&'a str>, Context<'a>>;
+
+pub(super) fn sessions<'a>(family: &'a Family, views: &Views) -> Result<Vec<Session<'a>>> {
+    let (claims, prices) = (family.claims(), family.prices());
+    let bills = requests::bills(&claims);
+    let mut dealt: Vec<Contexts> = family.members.iter().map(|_| Contexts::new()).collect();
+    for action in actions::actions(&claims, &bills) {
+        context_of(&mut dealt, &action.claim).actions.push(action);
+    }
+    for bill in bills {
+        let price = prices.get(&bill.usage_key()).copied();
+        context_of(&mut dealt, &bill.credited).requests.push(Request {
+            bill,
+            billing: None,
+            project: None,
+            price,
+        });
+    }
+    for mark in marks(&claims) {
+        context_of(&mut dealt, &mark).marks.push(mark);
+    }
+
+    let mut sessions = Vec::new();
+    let headings = headings(&claims, dealt.len());
+    for (((key, member), contexts), Heading { first, title }) in
+        family.members.iter().zip(dealt).zip(headings)
+    {
+        if contexts.is_empty() {
+            continue;
+        }
+        let cwd = first.and_then(|(_, cwd)| cwd);
+        let roots = Roots::new(family.places, views, cwd)?;
+        let mut contexts: Vec<_> = contexts.into_values().collect();
+        for context in &mut contexts {
+            settle_billing(context);
+            context.actions.iter_mut().try_for_each(|action| roots.attribute(action))?;
+            for request in &mut context.requests {
+                request.project = roots.of_cwd(request.bill.credited.scope.cwd.as_deref())?;
+            }
+        }
+        sessions.push(Session {
+            key: *key,
+            harness: &member.harness,
+            id: &member.id,
+            cwd,
+            project: roots.home,
+            stand_in_root: roots.stands_in,
+            title: title.map(|(.., text)| text),
+            contexts,
+        });
+    }
+    Ok(sessions)
+}
+
+fn context_of<'d, 'a>(dealt: &'d mut [Contexts<'a>], claim: &Claim<'a>) -> &'d mut Context<'a> {
+    dealt[claim.member]
+        .entry(claim.agent)
+        .or_insert_with(|| Context { agent: claim.agent, ..Context::default() })
+}
+
+/// Facts without a natural key are the same when they say the same thing at the same time.
+fn marks<'a>(claims: &Claims<'a>) -> Vec<Claim<'a>> {
+    let copies = claims.keyed(|claim| match &claim.fact.body {
+        Body::Opened | Body::Sent(_) | Body::Title { .. } => None,
+        Body::Request(_) | Body::Call(_) | Body::Started(_) | Body::Result(_) => None,
+        Body::Prompt(prompt) => Some((prompt.key, 0)),
+        Body::Reply { key, .. } => Some((*key, 1)),
+        Body::TurnEnded { key, .. } => Some((*key, 2)),
+        Body::Compaction { key } => Some((*key, 3)),
+        Body::Skill { key, .. } => Some((*key, 4)),
+        body => {
+            Some((Key::of(codec::encode(&(claim.member, claim.agent, claim.fact.at, body))), 5))
+        }
+    });
+    let mut marks = Vec::with_capacity(copies.len());
+    // One record may give several kinds of fact under its one id.
+    for same_key in copies.chunk_by(|a, b| a.0 == b.0) {
+        for kind in (0..=5).filter(|kind| same_key.iter().any(|copy| copy.1 == *kind)) {
+            let copies = same_key.iter().filter(|copy| copy.1 == kind).map(|copy| copy.2);
+            marks.push((kind, same_key[0].0, claims.original(copies, None)));
+        }
+    }
+    marks.sort_unstable_by_key(|&(kind, key, mark)| (mark.moment(), kind, key));
+    marks.into_iter().map(|(.., mark)| mark).collect()
+}
+
+#[derive(Default)]
+struct Heading<'a> {
+    first: Option<((bool, Undated), Option<&'a str>)>,
+    title: Option<(u8, u64, &'a str)>,
+}
+
+fn headings<'a>(claims: &Claims<'a>, members: usize) -> Vec<Heading<'a>> {
+    let mut headings: Vec<_> = (0..members).map(|_| Heading::default()).collect();
+    for claim in &claims.all {
+        let heading = &mut headings[claim.member];
+        let candidate =
+            ((claim.agent.is_some(), Undated::last(claim.moment())), claim.scope.cwd.as_deref());
+        if candidate.1.is_some() && heading.first.as_ref().is_none_or(|first| candidate < *first) {
+            heading.first = Some(candidate);
+        }
+        if let Body::Title { rank, text } = &claim.fact.body {
+            heading.title = heading.title.max(Some((*rank, claim.fact.line, text)));
+        }
+    }
+    headings
+}
+
+/// A plan is learnt from a response, so it holds from the request before it. The first one learnt
+/// holds from the start.
+fn settle_billing(context: &mut Context) {
+    let changes = context.marks.iter().filter_map(|mark| match mark.fact.body {
+        Body::Billing(billing) => Some((mark.moment(), billing)),
+        _ => None,
+    });
+    let mut changes = changes.peekable();
+    let mut billing = changes.peek().map(|&(_, first)| first);
+    for index in 0..context.requests.len() {
+        let next = context.requests.get(index + 1).map(|next| next.bill.moment);
+        while let Some((_, changed)) =
+            changes.next_if(|(moment, _)| next.is_none_or(|next| *moment < next))
+        {
+            billing = Some(changed);
+        }
+        context.requests[index].billing = billing;
+    }
+}

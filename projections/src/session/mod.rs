@@ -1,0 +1,201 @@
+//! A session as it happened, merged from every claim that any transcript makes about it.
+//!
+//! The merge is a function of the *set* of facts. That is why the order, slicing and duplication
+//! of their arrival cannot matter to anything that is derived from a [`Session`].
+
+mod actions;
+mod attribution;
+mod credit;
+mod family;
+mod merge;
+mod requests;
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use ratchet_events::Key;
+use ratchet_events::fact::{
+    self, Billing, Body, Call, CallResult, Effect, Fact, Outcome, Scope, Usage,
+};
+use ratchet_events::price::{Amounts, AppliedRate};
+use ratchet_events::time::Millis;
+use serde::{Deserialize, Serialize};
+
+pub use family::{Family, for_each_family, with_session};
+pub use requests::Bill;
+
+/// The root of a repository, or of the folder that stands in for one.
+pub type Project = Rc<str>;
+
+pub struct Session<'a> {
+    pub key: Key,
+    pub harness: &'a str,
+    pub id: &'a str,
+    /// Where it began.
+    pub cwd: Option<&'a str>,
+    pub project: Option<Project>,
+    /// No repository was found, so the first working directory stands in as the root.
+    pub stand_in_root: bool,
+    pub title: Option<&'a str>,
+    /// The main agent's first, then each subagent's.
+    pub contexts: Vec<Context<'a>>,
+}
+
+/// One agent's own conversation. Each list is in the order of events.
+#[derive(Default)]
+pub struct Context<'a> {
+    pub agent: Option<&'a str>,
+    pub requests: Vec<Request<'a>>,
+    /// The calls of one response are next to each other.
+    pub actions: Vec<Action<'a>>,
+    /// Every other fact, once: prompts, replies, compactions, limits and so on.
+    pub marks: Vec<Claim<'a>>,
+}
+
+/// A fact with the file that it came from.
+#[derive(Clone, Copy)]
+pub struct Claim<'a> {
+    pub fact: &'a Fact,
+    pub scope: &'a Scope,
+    pub generation: Key,
+    /// An index into the family's members.
+    member: usize,
+    agent: Option<&'a str>,
+}
+
+/// Orders the things in one context. The line decides where records have no time, or the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Moment {
+    pub at: Option<Millis>,
+    pub line: u64,
+}
+
+pub struct Request<'a> {
+    pub bill: Bill<'a>,
+    pub billing: Option<Billing>,
+    pub project: Option<Project>,
+    /// `None` until it is priced, and for a model without a rate.
+    pub price: Option<Price<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Price<'a> {
+    pub rate: &'a AppliedRate,
+    pub amounts: &'a Amounts,
+}
+
+pub struct Action<'a> {
+    pub call: &'a Call,
+    /// The record that the call is credited to.
+    pub claim: Claim<'a>,
+    pub moment: Moment,
+    pub result: Option<Cow<'a, CallResult>>,
+    pub ended_at: Option<Millis>,
+    pub duration: Option<Duration>,
+    /// That of the path it touched, or of its working directory if it runs a program or names no path.
+    pub project: Option<Project>,
+    /// Where each of `call.effects` lies; `None` without a path, or outside any root.
+    pub files: Vec<Option<ProjectFile<'a>>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ProjectFile<'a> {
+    pub project: Project,
+    /// Relative to the root, and the same in every worktree. Empty for the root itself.
+    pub file: Cow<'a, str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Duration {
+    pub ms: u64,
+    pub provenance: Provenance,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Provenance {
+    HarnessStated,
+    /// The gap from call to result: an upper bound that includes any wait for permission.
+    Derived,
+}
+
+impl<'a> Session<'a> {
+    pub fn requests(&self) -> impl Iterator<Item = &Request<'a>> {
+        self.contexts.iter().flat_map(|context| &context.requests)
+    }
+
+    pub fn actions(&self) -> impl Iterator<Item = &Action<'a>> {
+        self.contexts.iter().flat_map(|context| &context.actions)
+    }
+
+    pub fn marks(&self) -> impl Iterator<Item = &Claim<'a>> {
+        self.contexts.iter().flat_map(|context| &context.marks)
+    }
+
+    /// What the people in it typed, in order.
+    pub fn typed_prompts(&self) -> impl Iterator<Item = (Moment, &'a fact::Prompt)> {
+        self.marks().filter_map(|mark| match &mark.fact.body {
+            Body::Prompt(prompt) if prompt.typed => Some((mark.moment(), prompt)),
+            _ => None,
+        })
+    }
+
+    /// The times of its first and last own activity.
+    pub fn span(&self) -> Option<(Millis, Millis)> {
+        let requests = self.requests().map(|request| request.bill.moment.at);
+        let actions = self.actions().flat_map(|action| [action.moment.at, action.ended_at]);
+        let said = self.marks().filter(|mark| mark.key().is_some()).map(|mark| mark.fact.at);
+        requests
+            .chain(actions)
+            .chain(said)
+            .flatten()
+            .map(|at| (at, at))
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+}
+
+impl Claim<'_> {
+    pub fn moment(&self) -> Moment {
+        Moment { at: self.fact.at, line: self.fact.line }
+    }
+
+    /// The natural key of something said or done, which its copies share.
+    fn key(&self) -> Option<Key> {
+        match &self.fact.body {
+            Body::Request(fact::Request { key, .. })
+            | Body::Call(Call { key, .. })
+            | Body::Prompt(fact::Prompt { key, .. })
+            | Body::Reply { key, .. }
+            | Body::TurnEnded { key, .. }
+            | Body::Compaction { key }
+            | Body::Skill { key, .. } => Some(*key),
+            _ => None,
+        }
+    }
+}
+
+impl Request<'_> {
+    pub fn usage(&self) -> &Usage {
+        &self.bill.usage
+    }
+}
+
+impl<'a> Action<'a> {
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.result.as_ref()?.outcome
+    }
+
+    pub fn stem(&self) -> Option<&'a str> {
+        self.call.command.as_ref()?.stem.as_deref()
+    }
+
+    /// It does something, and all of that only looks.
+    pub fn is_read_only(&self) -> bool {
+        !self.call.effects.is_empty() && self.call.effects.iter().all(Effect::is_read_only)
+    }
+
+    /// Each effect with the file that it touches.
+    pub fn effects(&self) -> impl Iterator<Item = (&'a Effect, Option<&ProjectFile<'a>>)> {
+        self.call.effects.iter().zip(self.files.iter().map(Option::as_ref))
+    }
+}

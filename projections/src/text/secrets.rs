@@ -1,0 +1,168 @@
+//! Finds credentials in text, by their issuer's prefix or by the name that they are given.
+//!
+//! It scans words and compiles no pattern, because hooks run it within a few milliseconds.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub const MASK: &str = "[masked]";
+
+#[rustfmt::skip]
+const ISSUER_PREFIXES: &[&str] = &[
+    "sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-",
+    "xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-", "AKIA", "ASIA", "AIza", "ya29.", "GOCSPX-", "eyJ", "npm_", "pypi-",
+    "hf_", "xai-", "gsk_", "dop_v1_", "shpat_", "SG.", "hvs.", "dckr_pat_", "lin_api_", "sbp_", "AGE-SECRET-KEY-",
+];
+/// What must follow a prefix, which keeps `sk-learn` and `hf_hub` readable.
+const MIN_TOKEN_CHARS: usize = 12;
+
+/// Endings of a variable, key, header or flag whose value is secret, with `-` and `_` left out.
+#[rustfmt::skip]
+const SECRET_NAMES: &[&str] = &[
+    "password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "secretkey", "privatekey", "authkey",
+    "credential", "credentials", "authorization", "cookie", "signature",
+];
+const SECRET_VARIABLES: &[&str] = &["_KEY", "_PASS", "_PWD", "_PAT", "_AUTH", "_DSN"];
+const SCHEMES: &[&str] = &["bearer ", "basic ", "token "];
+
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let (mut masked, mut copied, mut at) = (String::new(), 0, 0);
+    while let Some(skipped) = text.as_bytes()[at..].iter().position(|&byte| is_word(byte)) {
+        let start = at + skipped;
+        at = start + text[start..].bytes().take_while(|&byte| is_word(byte)).count();
+        if let Some(secret) = secret_at(text, start..at).filter(|secret| !secret.is_empty()) {
+            masked.push_str(&text[copied..secret.start]);
+            masked.push_str(MASK);
+            (copied, at) = (secret.end, secret.end);
+        }
+    }
+    if copied == 0 { text.into() } else { (masked + &text[copied..]).into() }
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+/// The secret that this word is, or introduces.
+fn secret_at(text: &str, span: Range<usize>) -> Option<Range<usize>> {
+    let (word, rest) = (&text[span.clone()], &text[span.end..]);
+    let from = |rest: &str| text.len() - rest.len();
+    if is_token(word) {
+        let tail = rest
+            .bytes()
+            .take_while(|&byte| is_word(byte) || matches!(byte, b'+' | b'/' | b'='))
+            .count();
+        return Some(span.start..span.end + tail);
+    }
+    if word == "-----BEGIN" && rest.get(..40).unwrap_or(rest).contains("PRIVATE KEY") {
+        return Some(span.start..rest.find("-----END").map_or(text.len(), |end| span.end + end));
+    }
+    if let Some(address) = rest.strip_prefix("://") {
+        let authority = &address
+            [..address.find(|c: char| c.is_whitespace() || c == '/').unwrap_or(address.len())];
+        let user = &authority[..authority.rfind('@')?];
+        let skipped =
+            user.find(':').map_or(user.len() * usize::from(user.len() < 20), |colon| colon + 1);
+        return Some(from(address) + skipped..from(address) + user.len());
+    }
+    if matches!(word, "-u" | "--user") {
+        let login = value_at(text, from(rest.trim_start_matches([' ', '='])));
+        return text[login.clone()].find(':').map(|colon| login.start + colon + 1..login.end);
+    }
+    if word.eq_ignore_ascii_case("bearer") {
+        return Some(value_at(text, from(rest.strip_prefix(' ')?)))
+            .filter(|value| value.len() >= MIN_TOKEN_CHARS);
+    }
+    if word.len() > 2
+        && word.starts_with("-p")
+        && text[..span.start].rsplit(['|', ';', '&', '\n']).next()?.contains("mysql")
+    {
+        return Some(value_at(text, span.start + 2));
+    }
+    let assigned =
+        rest.trim_start_matches(['"', '\'', '\\']).trim_start_matches(' ').strip_prefix(['=', ':']);
+    let value = assigned
+        .filter(|value| !value.starts_with(['=', ':']))
+        .or(rest.strip_prefix(' ').filter(|_| word.starts_with("--")));
+    let value = value.filter(|_| names_a_secret(word))?.trim_start_matches(' ');
+    let scheme = SCHEMES.iter().find(|scheme| {
+        value.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+    });
+    let value = value_at(text, from(value) + scheme.map_or(0, |scheme| scheme.len()));
+    // A reference to a variable, or the next flag, gives nothing away.
+    Some(value).filter(|value| !text[value.clone()].starts_with(['$', '-', '{']))
+}
+
+fn is_token(word: &str) -> bool {
+    let random = |rest: &str| {
+        rest.len() >= MIN_TOKEN_CHARS
+            && rest
+                .bytes()
+                .any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase() || rest.len() >= 24)
+    };
+    word.len() > MIN_TOKEN_CHARS
+        && ISSUER_PREFIXES.iter().any(|prefix| word.strip_prefix(prefix).is_some_and(random))
+}
+
+fn names_a_secret(word: &str) -> bool {
+    let plain = word.replace(['-', '_'], "").to_ascii_lowercase();
+    SECRET_NAMES.iter().any(|name| plain.ends_with(name))
+        || SECRET_VARIABLES.iter().any(|name| word.ends_with(name))
+}
+
+/// The inside of the quotes that open at `start`, or else the bare word there.
+fn value_at(text: &str, start: usize) -> Range<usize> {
+    let rest = text[start..].trim_start_matches('\\');
+    let quote = rest.chars().next().filter(|quote| matches!(quote, '"' | '\''));
+    let value = &rest[usize::from(quote.is_some())..];
+    let ends = |c: char| {
+        quote.map_or(c.is_whitespace() || matches!(c, '"' | '\'' | '&' | ';'), |quote| {
+            c == quote || c == '\n'
+        })
+    };
+    let start = text.len() - value.len();
+    start..start + value.find(ends).unwrap_or(value.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_masked() {
+        for (text, masked) in [
+            ("export KEY=sk-ant-api03-abcdef0123456789 && run", "export KEY=[masked] && run"),
+            ("DB_PASSWORD='two words' make", "DB_PASSWORD='[masked]' make"),
+            ("STRIPE_KEY=abc ./pay", "STRIPE_KEY=[masked] ./pay"),
+            (r#"{"api_key": "abc", "n": 1}"#, r#"{"api_key": "[masked]", "n": 1}"#),
+            (
+                "curl -H 'Authorization: Bearer abc.def' x",
+                "curl -H 'Authorization: Bearer [masked]' x",
+            ),
+            (
+                "curl -u ann:hunter2 x?access_token=abc&n=1",
+                "curl -u ann:[masked] x?access_token=[masked]&n=1",
+            ),
+            ("psql postgres://ann:hun@ter2@db/app", "psql postgres://ann:[masked]@db/app"),
+            ("deploy --token abc --fast", "deploy --token [masked] --fast"),
+            ("mysql -uroot -phunter2 app", "mysql -uroot -p[masked] app"),
+            ("-----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA", "[masked]-----END RSA"),
+            ("é AKIAIOSFODNN7EXAMPLE é", "é [masked] é"),
+        ] {
+            assert_eq!(mask(text), masked);
+        }
+    }
+
+    #[test]
+    fn ordinary_text_is_left_alone() {
+        for text in [
+            "pip install sk-learn hf_hub_download",
+            "max_tokens=100 and the token is fine",
+            "TOKEN=$GITHUB_TOKEN gh pr list",
+            "git clone ssh://git@host/app && git push -u origin main",
+            "use Token::Word; if token == 3",
+        ] {
+            assert_eq!(mask(text), text);
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! Typed tables over one transaction of `views.redb`.
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use ratchet_events::codec;
+use redb::{
+    Database, ReadOnlyDatabase, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition,
+    TableError, TableHandle, WriteTransaction,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::{Error, Result};
+
+type Bytes = &'static [u8];
+
+/// A table named `owner/purpose`. Rebuilding a projection drops the tables that it owns.
+pub struct Table<K, V> {
+    pub(crate) name: &'static str,
+    types: PhantomData<fn() -> (K, V)>,
+}
+
+impl<K, V> Table<K, V> {
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, types: PhantomData }
+    }
+}
+
+/// What one command sees of the views, and for a writer what it has changed. Shareable between threads.
+pub struct Views {
+    transaction: Transaction,
+    /// Owners whose tables were written by another version, and read as empty.
+    hidden: Vec<&'static str>,
+}
+
+enum Transaction {
+    None,
+    Read(
+        ReadTransaction,
+        #[expect(dead_code, reason = "it must outlive the transaction")] ReadOnlyDatabase,
+    ),
+    Write(Box<Mutex<WriteTransaction>>, Database),
+}
+
+/// Runs `$body` on the named table of either kind of transaction, or gives `$absent`.
+macro_rules! reading {
+    ($views:expr, $name:expr, $absent:expr, |$table:ident| $body:expr) => {
+        match &$views.transaction {
+            _ if $views.hidden.contains(&owner($name)) => $absent,
+            Transaction::None => $absent,
+            Transaction::Read(transaction, _) => match transaction.open_table(definition($name)) {
+                Err(TableError::TableDoesNotExist(_)) => $absent,
+                opened => {
+                    let $table = opened.map_err(Error::views)?;
+                    $body
+                }
+            },
+            Transaction::Write(transaction, _) => {
+                let transaction = lock(transaction);
+                let $table = transaction.open_table(definition($name)).map_err(Error::views)?;
+                $body
+            }
+        }
+    };
+}
+
+impl Views {
+    /// Views that hold nothing, for a reader that arrives before the first writer is done.
+    pub fn empty() -> Self {
+        Self { transaction: Transaction::None, hidden: Vec::new() }
+    }
+
+    /// Never writes and never waits.
+    pub fn open_read_only(path: &std::path::Path) -> Result<Self> {
+        let database = ratchet_events::database::open_read_only(path).map_err(Error::views)?;
+        let transaction = Transaction::Read(database.begin_read().map_err(Error::views)?, database);
+        let mut views = Self { transaction, hidden: Vec::new() };
+        views.hidden = crate::runner::outdated(&views)?;
+        Ok(views)
+    }
+
+    /// Nothing changes in the file until [`Views::commit`].
+    pub fn open_writable(path: &std::path::Path) -> Result<Self> {
+        Self::over(ratchet_events::database::open_writable(path).map_err(Error::views)?)
+    }
+
+    pub fn over(database: Database) -> Result<Self> {
+        let transaction = Box::new(Mutex::new(database.begin_write().map_err(Error::views)?));
+        Ok(Self { transaction: Transaction::Write(transaction, database), hidden: Vec::new() })
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let Transaction::Write(transaction, database) = self.transaction else { return Ok(()) };
+        transaction
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .commit()
+            .map_err(Error::views)?;
+        database.close().map_err(Error::views)
+    }
+
+    pub fn get<K: Serialize, V: DeserializeOwned>(
+        &self,
+        table: &Table<K, V>,
+        key: &K,
+    ) -> Result<Option<V>> {
+        let key = codec::encode(key);
+        let sealed = reading!(self, table.name, None, |rows| {
+            rows.get(key.as_slice()).map_err(Error::views)?.map(|value| value.value().to_vec())
+        });
+        sealed.map(|sealed| decode(unseal(table.name, &key, &sealed)?)).transpose()
+    }
+
+    /// Every row, in an order that is stable but not that of `K`.
+    pub fn all<K: DeserializeOwned, V: DeserializeOwned>(
+        &self,
+        table: &Table<K, V>,
+    ) -> Result<Vec<(K, V)>> {
+        let mut rows = Vec::new();
+        self.each(table, |key, value| rows.push((key, value)))?;
+        Ok(rows)
+    }
+
+    /// Like [`Views::all`] without holding the rows. `visit` must not use these views.
+    pub fn each<K: DeserializeOwned, V: DeserializeOwned>(
+        &self,
+        table: &Table<K, V>,
+        mut visit: impl FnMut(K, V),
+    ) -> Result<()> {
+        self.scan(table.name, &[], |key, value| {
+            visit(decode(key)?, decode(value)?);
+            Ok(())
+        })
+    }
+
+    /// The rows whose key starts with `first`, each with the rest of its key.
+    pub fn under<A: Serialize, B: DeserializeOwned, V: DeserializeOwned>(
+        &self,
+        table: &Table<(A, B), V>,
+        first: &A,
+    ) -> Result<Vec<(B, V)>> {
+        let (prefix, mut encoded) = (codec::encode(first), Vec::new());
+        // Decoding waits until the transaction is free for other threads again.
+        self.scan(table.name, &prefix, |key, value| {
+            encoded.push((key[prefix.len()..].to_vec(), value.to_vec()));
+            Ok(())
+        })?;
+        encoded.into_iter().map(|(key, value)| Ok((decode(&key)?, decode(&value)?))).collect()
+    }
+
+    pub fn put<K: Serialize, V: Serialize>(
+        &self,
+        table: &Table<K, V>,
+        key: &K,
+        value: &V,
+    ) -> Result<()> {
+        self.write(table.name, &codec::encode(key), Some(codec::encode(value)))
+    }
+
+    pub fn remove<K: Serialize, V>(&self, table: &Table<K, V>, key: &K) -> Result<()> {
+        self.write(table.name, &codec::encode(key), None)
+    }
+
+    /// Puts the row, or removes it if there is none: how a summary keeps up with its group.
+    pub fn set<K: Serialize, V: Serialize>(
+        &self,
+        table: &Table<K, V>,
+        key: &K,
+        value: Option<&V>,
+    ) -> Result<()> {
+        self.write(table.name, &codec::encode(key), value.map(codec::encode))
+    }
+
+    pub fn update<K: Serialize, V: Default + Serialize + DeserializeOwned>(
+        &self,
+        table: &Table<K, V>,
+        key: &K,
+        change: impl FnOnce(&mut V),
+    ) -> Result<()> {
+        let mut value = self.get(table, key)?.unwrap_or_default();
+        change(&mut value);
+        self.put(table, key, &value)
+    }
+
+    pub(crate) fn write(&self, name: &str, key: &[u8], value: Option<Vec<u8>>) -> Result<()> {
+        let sealed = value.map(|value| seal(key, value));
+        let transaction = self.writer();
+        let mut rows = transaction.open_table(definition(name)).map_err(Error::views)?;
+        let outcome = match sealed {
+            Some(sealed) => rows.insert(key, sealed.as_slice()),
+            None => rows.remove(key),
+        };
+        outcome.map(drop).map_err(Error::views)
+    }
+
+    pub(crate) fn drop_tables(&self, of_owner: impl Fn(&str) -> bool) -> Result<()> {
+        for name in self.table_names()?.iter().filter(|name| of_owner(owner(name))) {
+            self.writer().delete_table(definition(name)).map_err(Error::views)?;
+        }
+        Ok(())
+    }
+
+    /// A digest of each table that has rows and whose owner is accepted.
+    pub(crate) fn digests(&self, of_owner: impl Fn(&str) -> bool) -> Result<BTreeMap<String, u64>> {
+        let mut digests = BTreeMap::new();
+        for name in self.table_names()?.into_iter().filter(|name| of_owner(owner(name))) {
+            let mut digest = None;
+            self.scan(&name, &[], |key, value| {
+                digest = Some(xxh3_64_with_seed(
+                    value,
+                    xxh3_64_with_seed(key, digest.unwrap_or_default()),
+                ));
+                Ok(())
+            })?;
+            digests.extend(digest.map(|digest| (name, digest)));
+        }
+        Ok(digests)
+    }
+
+    fn table_names(&self) -> Result<Vec<String>> {
+        let name = |table: redb::UntypedTableHandle| table.name().to_owned();
+        match &self.transaction {
+            Transaction::None => Ok(Vec::new()),
+            Transaction::Read(transaction, _) => {
+                Ok(transaction.list_tables().map_err(Error::views)?.map(name).collect())
+            }
+            Transaction::Write(..) => {
+                Ok(self.writer().list_tables().map_err(Error::views)?.map(name).collect())
+            }
+        }
+    }
+
+    fn scan(
+        &self,
+        name: &str,
+        prefix: &[u8],
+        mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        reading!(self, name, (), |rows| {
+            for row in rows.range(prefix..).map_err(Error::views)? {
+                let (key, sealed) = row.map_err(Error::views)?;
+                if !key.value().starts_with(prefix) {
+                    break;
+                }
+                visit(key.value(), unseal(name, key.value(), sealed.value())?)?;
+            }
+        });
+        Ok(())
+    }
+
+    fn writer(&self) -> MutexGuard<'_, WriteTransaction> {
+        match &self.transaction {
+            Transaction::Write(transaction, _) => lock(transaction),
+            _ => unreachable!("only a store's writer folds events"),
+        }
+    }
+}
+
+fn lock(transaction: &Mutex<WriteTransaction>) -> MutexGuard<'_, WriteTransaction> {
+    transaction.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
+    TableDefinition::new(name)
+}
+
+fn owner(table_name: &str) -> &str {
+    table_name.split_once('/').map_or(table_name, |(owner, _)| owner)
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    codec::decode(bytes).map_err(|error| Error::DamagedViews(error.to_string()))
+}
+
+/// redb verifies nothing on an ordinary read, so each row carries a checksum of its own.
+fn checksum(key: &[u8], value: &[u8]) -> [u8; 4] {
+    (xxh3_64_with_seed(value, xxh3_64(key)) as u32).to_le_bytes()
+}
+
+fn seal(key: &[u8], mut value: Vec<u8>) -> Vec<u8> {
+    value.extend(checksum(key, &value));
+    value
+}
+
+fn unseal<'a>(table: &str, key: &[u8], sealed: &'a [u8]) -> Result<&'a [u8]> {
+    match sealed.split_last_chunk() {
+        Some((value, stored)) if *stored == checksum(key, value) => Ok(value),
+        _ => Err(Error::DamagedViews(format!("a row of {table} fails its checksum"))),
+    }
+}
