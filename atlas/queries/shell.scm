@@ -1,0 +1,5 @@
+(function_definition name: (word) @name) @function
+(program (variable_assignment name: (variable_name) @name) @variable)
+(declaration_command (variable_assignment name: (variable_name) @name) @variable)
+
+(command name: (command_name) @_call (#any-of? @_call "source" ".") argument: (_) @import)
