@@ -1,3 +1,14 @@
 //! The edges of ratchet: everything that touches files, clocks, terminals and other programs.
 
+pub mod cli;
+pub mod config;
+pub mod environment;
+mod error;
 pub mod harness;
+mod panics;
+pub mod pipeline;
+pub mod places;
+pub mod pricing;
+pub mod store;
+
+pub use error::{Error, ErrorKind, Result};

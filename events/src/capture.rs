@@ -199,6 +199,13 @@ impl Normalized {
         }
     }
 
+    /// Compares the facts themselves, since another zstd may pack them differently.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        (self.reader_version, &self.carry, &self.coverage)
+            == (other.reader_version, &other.carry, &other.coverage)
+            && (self.facts == other.facts || self.facts().ok() == other.facts().ok())
+    }
+
     pub fn facts(&self) -> Result<Facts, DecodeError> {
         let facts: Facts = codec::decode(&packed::unpack(&self.facts, &[], self.facts_len)?)?;
         if facts.facts.iter().any(|fact| fact.scope as usize >= facts.scopes.len()) {

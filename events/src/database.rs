@@ -32,3 +32,17 @@ pub fn open_writable(path: &Path) -> Result<Database, redb::Error> {
 pub fn open_read_only(path: &Path) -> Result<ReadOnlyDatabase, redb::Error> {
     Ok(builder().open_read_only(path)?)
 }
+
+/// The file's contents are at fault, and not the disk, the permissions or another process.
+pub fn is_damage(error: &redb::Error) -> bool {
+    use std::io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    match error {
+        redb::Error::Io(error) => {
+            matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof)
+        }
+        redb::Error::LockProtocolMismatch
+        | redb::Error::DatabaseAlreadyOpen
+        | redb::Error::PreviousIo => false,
+        _ => true,
+    }
+}

@@ -58,8 +58,17 @@ pub struct LongRates {
     /// The smallest prompt that is long.
     pub from_tokens: u64,
     pub rates: TokenRates,
-    /// Whether a speed's factor applies to these rates. If not, it applies to the base rates.
-    pub combines_with_speed: bool,
+    pub at_speed: AtSpeed,
+}
+
+/// What a request that is both long and at another speed pays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AtSpeed {
+    #[default]
+    Both,
+    SpeedOnly,
+    LongOnly,
 }
 
 /// A multiplier in ten-thousandths.

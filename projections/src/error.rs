@@ -1,6 +1,6 @@
 //! What can go wrong while folding or asking.
 
-use ratchet_events::LogError;
+use ratchet_events::{LogError, database};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -12,7 +12,7 @@ pub enum Error {
     #[error("the views are damaged: {0}")]
     DamagedViews(String),
     #[error("cannot use the views: {0}")]
-    Io(std::io::Error),
+    Io(redb::Error),
     /// The question cannot be answered as it was put.
     #[error("{message}")]
     BadParameter { message: String, hint: Option<String> },
@@ -41,15 +41,11 @@ impl Error {
     }
 
     pub(crate) fn views(error: impl Into<redb::Error>) -> Self {
-        use std::io::ErrorKind::{InvalidData, UnexpectedEof};
-        match error.into() {
-            redb::Error::Io(error) if !matches!(error.kind(), InvalidData | UnexpectedEof) => {
-                Self::Io(error)
-            }
-            error @ (redb::Error::LockProtocolMismatch | redb::Error::PreviousIo) => {
-                Self::Io(std::io::Error::other(error))
-            }
-            error => Self::DamagedViews(error.to_string()),
+        let error = error.into();
+        if database::is_damage(&error) {
+            Self::DamagedViews(error.to_string())
+        } else {
+            Self::Io(error)
         }
     }
 }

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Feed, Projection, Result, Table, Views};
 
-const CARDS: Table<CardOrigin, (Position, RateCard)> = Table::new("journal/cards");
+const CARDS: Table<CardOrigin, RateCard> = Table::new("journal/cards");
+const RATES_CHANGED_AT: Table<(), Position> = Table::new("journal/rates_changed_at");
 const LAST_SWEEP: Table<(), Sweep> = Table::new("journal/last_sweep");
 const RUNS: Table<(), Runs> = Table::new("journal/runs");
 
@@ -46,7 +47,8 @@ impl Projection for Journal {
     fn apply(&self, events: &[Recorded], views: &Views) -> Result<()> {
         events.iter().try_for_each(|&Recorded { head, at, ref event, .. }| match event {
             Event::RatesAdopted(adopted) => {
-                views.put(&CARDS, &adopted.origin, &(head.position, adopted.card.clone()))
+                views.put(&RATES_CHANGED_AT, &(), &head.position)?;
+                views.put(&CARDS, &adopted.origin, &adopted.card)
             }
             Event::Swept(swept) => {
                 let (detectors, thresholds) = (swept.detectors.clone(), swept.thresholds.clone());
@@ -64,8 +66,12 @@ impl Projection for Journal {
     }
 }
 
-/// The card in force for each origin, and where it was adopted.
-pub fn cards(views: &Views) -> Result<BTreeMap<CardOrigin, (Position, RateCard)>> {
+pub fn rates_changed_at(views: &Views) -> Result<Position> {
+    Ok(views.get(&RATES_CHANGED_AT, &())?.unwrap_or_default())
+}
+
+/// The card in force for each origin.
+pub fn cards(views: &Views) -> Result<BTreeMap<CardOrigin, RateCard>> {
     Ok(views.all(&CARDS)?.into_iter().collect())
 }
 

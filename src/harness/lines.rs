@@ -10,6 +10,9 @@ use super::{Harness, Sink, Verdict};
 /// A longer line is kept but not parsed.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 
+/// Stands in [`Carry::records`] for a line that is too long already, so that it is counted once.
+const COUNTED_AS_OVERSIZED: u32 = u32::MAX;
+
 pub struct Reading {
     pub facts: Facts,
     pub coverage: Coverage,
@@ -51,7 +54,7 @@ struct LineReader<'a, H: Harness> {
 impl<H: Harness> LineReader<'_, H> {
     fn finished_line(&mut self, line: &[u8], taken: u32) {
         if line.len() > MAX_LINE_BYTES {
-            return self.sink.count(Verdict::OVERSIZED);
+            return self.oversized(taken);
         }
         let text = decode(line);
         if taken == 0 && text.starts_with('{') && self.record(&text) {
@@ -66,9 +69,15 @@ impl<H: Harness> LineReader<'_, H> {
     /// Many files end without a newline, so whole records count even there.
     fn unfinished_line(&mut self, line: &[u8], taken: u32) -> u32 {
         if line.len() > MAX_LINE_BYTES {
-            taken
-        } else {
-            self.leading_records(&decode(line), taken).0
+            self.oversized(taken);
+            return COUNTED_AS_OVERSIZED;
+        }
+        self.leading_records(&decode(line), taken).0
+    }
+
+    fn oversized(&mut self, taken: u32) {
+        if taken != COUNTED_AS_OVERSIZED {
+            self.sink.count(Verdict::OVERSIZED);
         }
     }
 

@@ -6,6 +6,8 @@ mod home;
 mod lines;
 mod sink;
 
+use std::sync::LazyLock;
+
 use ratchet_events::capture::{Carry, Root, Source};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -83,6 +85,13 @@ impl Registered {
         })
     }
 
+    /// What today's rules make of a source that was captured, perhaps by another version.
+    pub fn content_of(&self, source: &Source) -> Option<Content> {
+        let below = |root: Root| source.home_path.strip_prefix(&root.home_path)?.strip_prefix('/');
+        let relative = self.roots(&Home::foreign("/".into())).find_map(below)?;
+        Some((self.identify)(relative)?.content)
+    }
+
     /// Reads `bytes`, which start at `carry.offset` in a source of [`Content::Records`].
     pub fn read(&self, source: &Source, carry: &Carry, bytes: &[u8]) -> Reading {
         (self.read_lines)(source, carry, bytes)
@@ -91,4 +100,10 @@ impl Registered {
 
 pub fn by_id(id: &str) -> Option<&'static Registered> {
     ALL.iter().find(|harness| harness.id == id)
+}
+
+pub fn ids() -> &'static [&'static str] {
+    static IDS: LazyLock<Vec<&str>> =
+        LazyLock::new(|| ALL.iter().map(|harness| harness.id).collect());
+    &IDS
 }

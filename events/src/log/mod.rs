@@ -42,6 +42,16 @@ pub enum LogError {
     Storage(redb::Error),
 }
 
+impl LogError {
+    /// The file's contents are at fault, and not the disk or the permissions.
+    pub fn is_damage(&self) -> bool {
+        match self {
+            Self::Storage(error) => database::is_damage(error),
+            other => matches!(other, Self::Damaged { .. }),
+        }
+    }
+}
+
 impl<E: Into<redb::Error>> From<E> for LogError {
     fn from(error: E) -> Self {
         Self::Storage(error.into())

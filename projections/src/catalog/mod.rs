@@ -8,9 +8,10 @@ mod sources;
 pub use places::{Places, place_history};
 pub(crate) use sessions::{Entry, entries, families};
 pub use sessions::{
-    SessionId, Sessions, session_id, session_ids, sessions_changed, sessions_normalized,
+    SessionId, Sessions, last_normalized, session_id, session_ids, sessions_changed,
+    sessions_normalized,
 };
 pub use sources::{
-    Generation, HarnessCoverage, Piece, Reading, Sources, counts_by_time, coverage, generation,
-    generations, generations_named, piece_bytes, pieces, reading, unread, watched_roots,
+    Generation, HarnessCoverage, Piece, Reading, Sources, bytes_from, counts_by_time, coverage,
+    generation, generations, generations_named, pieces, reading, unread, watched_roots,
 };

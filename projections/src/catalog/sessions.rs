@@ -11,6 +11,7 @@ use crate::{Feed, Projection, Result, Table, Views};
 
 const SESSIONS: Table<Key, Known> = Table::new("sessions/known");
 const ENTRIES: Table<(Key, Position), Entry> = Table::new("sessions/entries");
+const LAST_NORMALIZED: Table<(), Position> = Table::new("sessions/last_normalized");
 /// The sessions in the normalization in force for a capture.
 const IN_CAPTURE: Table<(Key, u64), Vec<Key>> = Table::new("sessions/in_capture");
 
@@ -59,7 +60,7 @@ impl Projection for Sessions {
     }
 
     fn apply(&self, events: &[Recorded], views: &Views) -> Result<()> {
-        let mut claims = Vec::new();
+        let (mut claims, mut last_normalized) = (Vec::new(), None);
         for recorded in events {
             let position = recorded.head.position;
             match &recorded.event {
@@ -81,6 +82,9 @@ impl Projection for Sessions {
                     for &dropped in before.iter().filter(|key| !members.contains(key)) {
                         record(views, dropped, None, position, entry)?;
                     }
+                    if !(members.is_empty() && before.is_empty()) {
+                        last_normalized = Some(position);
+                    }
                     views.put(&IN_CAPTURE, &(generation, offset), &members)?;
                 }
                 Event::Priced(priced) => {
@@ -94,6 +98,9 @@ impl Projection for Sessions {
                 }
                 _ => {}
             }
+        }
+        if let Some(position) = last_normalized {
+            views.put(&LAST_NORMALIZED, &(), &position)?;
         }
         links::connect(views, claims)
     }
@@ -124,6 +131,11 @@ pub fn session_id(views: &Views, session: Key) -> Result<Option<SessionId>> {
 
 pub fn session_ids(views: &Views) -> Result<BTreeMap<Key, SessionId>> {
     Ok(views.all(&SESSIONS)?.into_iter().map(|(key, known)| (key, known.id)).collect())
+}
+
+/// Where any session last got facts.
+pub fn last_normalized(views: &Views) -> Result<Position> {
+    Ok(views.get(&LAST_NORMALIZED, &())?.unwrap_or_default())
 }
 
 /// The sessions with facts that were appended after `after`.

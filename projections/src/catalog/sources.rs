@@ -40,6 +40,28 @@ pub struct Piece {
     pub hash: Key,
 }
 
+impl Piece {
+    pub fn of(position: Position, captured: &Captured) -> Self {
+        let &Captured { offset, len, context_len, hash, .. } = captured;
+        Self { position, offset, len, context_len, hash: Key::from_hash(hash) }
+    }
+
+    pub fn end(&self) -> u64 {
+        self.offset + u64::from(self.len)
+    }
+
+    fn unpack(&self, log: &Snapshot, before: &[u8]) -> Result<Vec<u8>, LogError> {
+        let damaged = |cause: String| LogError::Damaged { position: self.position, cause };
+        let Event::Captured(captured) = log.get(self.position)?.event else {
+            return Err(damaged("it is no capture".into()));
+        };
+        let context = &before[before.len().saturating_sub(captured.context_len as usize)..];
+        captured
+            .unpack(&log.attachment(self.position)?, context)
+            .map_err(|error| damaged(error.to_string()))
+    }
+}
+
 /// The normalization in force for one capture.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reading {
@@ -117,7 +139,7 @@ struct Fold<'a> {
 
 impl Fold<'_> {
     fn captured(&mut self, position: Position, captured: &Captured) -> Result<()> {
-        let &Captured { generation: key, offset, len, context_len, hash, .. } = captured;
+        let &Captured { generation: key, offset, len, .. } = captured;
         let harness = match &captured.opens {
             Some(source) => {
                 self.views.put(
@@ -143,11 +165,7 @@ impl Fold<'_> {
             self.coverage.entry(harness).or_default().bytes += u64::from(len);
         }
         self.unread.insert((key, offset));
-        self.views.put(
-            &PIECES,
-            &(key, offset),
-            &Piece { position, offset, len, context_len, hash: Key::from_hash(hash) },
-        )
+        self.views.put(&PIECES, &(key, offset), &Piece::of(position, captured))
     }
 
     fn normalized(&mut self, position: Position, normalized: &Normalized) -> Result<()> {
@@ -239,26 +257,31 @@ pub fn pieces(views: &Views, generation: Key) -> Result<Vec<Piece>> {
     Ok(pieces)
 }
 
-/// The verbatim bytes of each piece in turn. The first must be one that needs no context.
-pub fn piece_bytes<'a>(
+/// A generation's verbatim bytes from `offset` on, a piece at a time. `pieces` start at its beginning.
+pub fn bytes_from<'a>(
     log: &'a Snapshot,
     pieces: &'a [Piece],
+    offset: u64,
 ) -> impl Iterator<Item = Result<Vec<u8>, LogError>> + 'a {
+    let wanted = pieces.partition_point(|piece| piece.end() <= offset);
+    // A piece may need the ones before it to be unpacked.
+    let anchor = pieces
+        .get(..=wanted)
+        .and_then(|earlier| earlier.iter().rposition(|piece| piece.context_len == 0));
     let mut context = Vec::new();
-    pieces.iter().enumerate().map(move |(index, &Piece { position, .. })| {
-        let damaged = |cause: String| LogError::Damaged { position, cause };
-        let Event::Captured(captured) = log.get(position)?.event else {
-            return Err(damaged("it is no capture".into()));
+    (anchor.unwrap_or(wanted)..pieces.len()).filter_map(move |index| {
+        let mut bytes = match pieces[index].unpack(log, &context) {
+            Ok(bytes) => bytes,
+            Err(error) => return Some(Err(error)),
         };
-        let needed = &context[context.len().saturating_sub(captured.context_len as usize)..];
-        let bytes = captured
-            .unpack(&log.attachment(position)?, needed)
-            .map_err(|error| damaged(error.to_string()))?;
         match pieces.get(index + 1) {
             Some(next) if next.context_len > 0 => context.extend_from_slice(&bytes),
             _ => context.clear(),
         }
-        Ok(bytes)
+        (index >= wanted).then(|| {
+            bytes.drain(..offset.saturating_sub(pieces[index].offset) as usize);
+            Ok(bytes)
+        })
     })
 }
 

@@ -1,0 +1,109 @@
+//! The command line. To add a verb, give it a file with a `clap::Args` type that has a `run`, and a line in [`verbs!`].
+
+mod app;
+mod events;
+pub mod output;
+mod query;
+mod rates;
+mod replay;
+mod run;
+mod stages;
+mod tables;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use ratchet_projections::query::to_json;
+
+use self::app::{App, GlobalFlags};
+use crate::{Error, ErrorKind, Result, panics};
+
+macro_rules! verbs {
+    ($($(#[$attribute:meta])* $name:ident($arguments:ty),)*) => {
+        #[derive(clap::Subcommand)]
+        enum Verb {
+            $($(#[$attribute])* $name($arguments),)*
+        }
+
+        impl Verb {
+            fn run(self, app: &App) -> Result<()> {
+                match self {
+                    $(Self::$name(arguments) => arguments.run(app),)*
+                }
+            }
+        }
+    };
+}
+
+verbs! {
+    /// Read new transcripts, price them and look for friction
+    Run(run::Run),
+    /// Tokens and cost by day
+    Daily(tables::Daily),
+    /// Tokens and cost by week, from Monday
+    Weekly(tables::Weekly),
+    /// Tokens and cost by month
+    Monthly(tables::Monthly),
+    /// Tokens and cost by session
+    Session(tables::BySession),
+    /// Ask a question and get JSON
+    Query(query::Query),
+    /// List the prices of models, or import more
+    Rates(rates::Rates),
+    /// Create the store
+    Init(stages::Init),
+    /// Only copy new transcript bytes into the log
+    Ingest(stages::Ingest),
+    /// Only read facts from what was copied
+    Normalize(stages::Normalize),
+    /// Only price the requests that lack a price
+    Price(stages::Price),
+    /// Only look for friction
+    Sweep(stages::Sweep),
+    /// Rebuild views from the log
+    Replay(replay::Replay),
+    /// Check the log's hashes, and the views against a fresh replay
+    Verify(verify::Verify),
+    /// Show the log
+    Events(events::Events),
+}
+
+/// Keeps what coding agents did, prices it, and finds where time and money were wasted.
+#[derive(Parser)]
+#[command(
+    name = "ratchet",
+    version,
+    after_help = "Start with `ratchet run`, or `ratchet demo` to see it on a sample."
+)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+    #[command(flatten)]
+    flags: GlobalFlags,
+}
+
+pub fn main() -> ExitCode {
+    panics::silence();
+    let Cli { verb, flags } = Cli::parse();
+    let json = flags.json || matches!(verb, Verb::Query(_));
+    match panics::catch(|| verb.run(&App::new(flags)?)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            report(&error, json);
+            ExitCode::from(error.exit_code())
+        }
+    }
+}
+
+fn report(error: &Error, json: bool) {
+    match error.kind {
+        ErrorKind::ClosedPipe => return,
+        ErrorKind::NoStore => _ = output::print(r#"{"error":"no_store"}"#),
+        // A failed check has printed its own answer.
+        kind if json && kind != ErrorKind::Failed => _ = output::print(&to_json(error)),
+        _ => {}
+    }
+    output::remark(format_args!("error: {}", error.message));
+    error.hint.iter().for_each(|hint| output::remark(format_args!("hint: {hint}")));
+}

@@ -1,0 +1,116 @@
+//! Adopts rate cards, and prices each request whose price is missing or no longer right.
+
+use std::collections::BTreeMap;
+
+use ratchet_events::price::{Assignment, Priced, RatesAdopted};
+use ratchet_events::{Key, Position, codec};
+use ratchet_projections::session::{self, Family, Price};
+use ratchet_projections::{Table, Views, catalog, journal};
+
+use crate::pricing::{self, RateBook};
+use crate::store::{Store, Writer};
+use crate::{Result, environment};
+
+/// A cache, as is the next. Without it every request is looked at again and nothing new is found.
+const PRICED_THROUGH: Table<(), Position> = Table::new("cache/priced_through");
+/// A digest of what the cards in force were made from, which spares every query parsing them.
+const CARD_SOURCES: Table<(), Key> = Table::new("cache/card_sources");
+
+/// Returns how many prices were assigned or withdrawn.
+pub fn price(writer: &mut Writer) -> Result<u64> {
+    adopt_rates(writer)?;
+    let sessions = waiting(&writer.views)?;
+    let mut assigned = 0;
+    if !sessions.is_empty() {
+        let book = RateBook::new(journal::cards(&writer.views)?);
+        let Writer { log, views, .. } = writer;
+        let snapshot = log.snapshot().clone();
+        let work = |family: &Family| Ok(reprice(family, &book));
+        session::for_each_family(
+            &snapshot,
+            views,
+            &sessions,
+            snapshot.head().position,
+            work,
+            |events| {
+                for priced in events {
+                    assigned += priced.prices.len() as u64;
+                    log.append(environment::now(), priced)?;
+                }
+                Ok(())
+            },
+        )?;
+        writer.views.put(&PRICED_THROUGH, &(), &writer.snapshot().head().position)?;
+    }
+    writer.fold()?;
+    Ok(assigned)
+}
+
+/// Appends the built-in card and the config's where they differ from those in force.
+pub fn adopt_rates(writer: &mut Writer) -> Result<()> {
+    let sources = card_sources(writer.store)?;
+    if writer.views.get(&CARD_SOURCES, &())? == Some(sources) {
+        return Ok(());
+    }
+    let mut cards = journal::cards(&writer.views)?;
+    let mut before = cards.clone();
+    pricing::update_cards(&mut cards, writer.store)?;
+    for (origin, card) in cards {
+        if card != before.remove(&origin).unwrap_or_default() {
+            writer.append(RatesAdopted { origin, card })?;
+        }
+    }
+    writer.views.put(&CARD_SOURCES, &(), &sources)?;
+    writer.fold()
+}
+
+pub(super) fn is_current(store: &Store, views: &Views) -> Result<bool> {
+    let through = views.get(&PRICED_THROUGH, &())?.unwrap_or_default();
+    let last_normalized = catalog::last_normalized(views)?;
+    let priced =
+        last_normalized == 0 || through >= last_normalized.max(journal::rates_changed_at(views)?);
+    Ok(priced && views.get(&CARD_SOURCES, &())? == Some(card_sources(store)?))
+}
+
+fn card_sources(store: &Store) -> Result<Key> {
+    Ok(Key::of_parts(&[
+        pricing::BUILT_IN.as_bytes(),
+        &codec::encode(&pricing::config_card(store)?),
+    ]))
+}
+
+fn waiting(views: &Views) -> Result<Vec<Key>> {
+    let through = views.get(&PRICED_THROUGH, &())?.unwrap_or_default();
+    Ok(catalog::sessions_normalized(
+        views,
+        if journal::rates_changed_at(views)? > through { 0 } else { through },
+    )?)
+}
+
+fn reprice(family: &Family, book: &RateBook) -> Vec<Priced> {
+    let (in_force, mut pricer) = (family.prices(), book.pricer());
+    let mut events = BTreeMap::new();
+    for (session, bill) in family.bills() {
+        let (usage, price) = (bill.usage_key(), pricer.price(&bill.usage, bill.moment.at));
+        if in_force.get(&usage).copied()
+            == price.as_ref().map(|(rate, amounts)| Price { rate, amounts })
+        {
+            continue;
+        }
+        let Priced { rates, prices, .. } = events.entry(session).or_insert_with(|| Priced {
+            harness: session.harness.clone(),
+            session: session.id.clone(),
+            rates: Vec::new(),
+            prices: Vec::new(),
+        });
+        let price = price.map(|(rate, amounts)| {
+            let index = rates.iter().position(|known| *known == rate).unwrap_or_else(|| {
+                rates.push(rate);
+                rates.len() - 1
+            });
+            (index as u32, amounts)
+        });
+        prices.push(Assignment { usage, price });
+    }
+    events.into_values().collect()
+}

@@ -1,0 +1,97 @@
+//! What each source looked like when it was last captured, so that an unchanged one costs one `stat`.
+//!
+//! Stamps are a cache and no projection: without them, every file is compared with the log by hash.
+
+use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use foldhash::HashMap;
+use ratchet_projections::{Table, Views};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Result;
+
+/// By the digest of the path, in shards so that neither reading all nor changing one is slow.
+const STAMPS: Table<u8, Vec<(u64, Stamp)>> = Table::new("cache/stamps");
+const SHARDS: u64 = 32;
+
+/// File times move in ticks. A second write within the tick of a fresh one would go unseen.
+const TICK: Duration = Duration::from_millis(10);
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    size: u64,
+    inode: u64,
+    /// The change time is there because some rewrites put the modification time back.
+    times: u64,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        let times =
+            [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()];
+        Self {
+            size: metadata.len(),
+            inode: metadata.ino(),
+            times: xxh3_64(times.map(i64::to_le_bytes).as_flattened()),
+        }
+    }
+
+    /// `None` for a file that changed so recently that its stamp cannot be trusted yet.
+    pub fn settled(metadata: &Metadata) -> Option<Self> {
+        let changed = Duration::new(metadata.ctime().unsigned_abs(), metadata.ctime_nsec() as u32);
+        let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
+        (now.abs_diff(changed) > TICK).then(|| Self::of(metadata))
+    }
+
+    /// How much the same file has grown since `earlier`; `None` if it did not, or is another file.
+    pub fn growth_since(&self, earlier: &Self) -> Option<u64> {
+        self.size
+            .checked_sub(earlier.size)
+            .filter(|&growth| growth > 0 && self.inode == earlier.inode)
+    }
+}
+
+pub struct Stamps(HashMap<u64, Stamp>);
+
+impl Stamps {
+    pub fn load(views: &Views) -> Result<Self> {
+        let mut stamps = HashMap::default();
+        views.each(&STAMPS, |_, shard| {
+            stamps.reserve(if stamps.is_empty() { shard.len() * SHARDS as usize } else { 0 });
+            stamps.extend(shard);
+        })?;
+        Ok(Self(stamps))
+    }
+
+    pub fn get(&self, path: &Path) -> Option<Stamp> {
+        self.0.get(&digest(path)).copied()
+    }
+}
+
+pub fn record<'a>(
+    views: &Views,
+    stamps: impl IntoIterator<Item = (&'a Path, Stamp)>,
+) -> Result<()> {
+    let mut shards: BTreeMap<u8, HashMap<u64, Stamp>> = BTreeMap::new();
+    for (path, stamp) in stamps {
+        let digest = digest(path);
+        shards.entry((digest % SHARDS) as u8).or_default().insert(digest, stamp);
+    }
+    for (shard, changed) in shards {
+        views.update(&STAMPS, &shard, |stamps| {
+            stamps.retain(|(digest, _)| !changed.contains_key(digest));
+            stamps.extend(changed);
+        })?;
+    }
+    Ok(())
+}
+
+fn digest(path: &Path) -> u64 {
+    xxh3_64(path.as_os_str().as_bytes())
+}

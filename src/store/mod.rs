@@ -1,0 +1,158 @@
+//! The store's folder, and how many processes share it.
+//!
+//! Writers take turns on a lock file. Readers take no lock and never wait.
+
+mod reader;
+mod verify;
+mod writer;
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+pub use self::reader::{Freshness, Reader};
+pub use self::verify::Verdict;
+pub use self::writer::Writer;
+use crate::config::Config;
+use crate::{Error, ErrorKind, Result, environment};
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    folder: PathBuf,
+}
+
+/// Held by the one process that may write. The system frees it if that process dies.
+pub struct Lock(#[expect(dead_code, reason = "closing it unlocks")] File);
+
+impl Store {
+    /// The folder given, else `$RATCHET_DATA_DIR`, else `~/.ratchet`. It may not exist yet.
+    pub fn locate(given: Option<PathBuf>) -> Result<Self> {
+        let variable = || {
+            std::env::var_os("RATCHET_DATA_DIR")
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from)
+        };
+        Ok(Self {
+            folder: environment::absolute(
+                given.or_else(variable).unwrap_or_else(|| "~/.ratchet".into()),
+            )?,
+        })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn log_path(&self) -> PathBuf {
+        self.folder.join("log.redb")
+    }
+
+    pub fn views_path(&self) -> PathBuf {
+        self.folder.join("views.redb")
+    }
+
+    pub fn config_path(&self) -> PathBuf {
+        self.folder.join("config.toml")
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        Config::load(&self.config_path())
+    }
+
+    pub fn exists(&self) -> bool {
+        self.log_path().exists()
+    }
+
+    /// Creates the store unless it is there. Only the verbs that capture or record may call this.
+    pub fn create(&self) -> Result<&Self> {
+        if self.exists() {
+            return Ok(self);
+        }
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&self.folder)
+            .map_err(Error::io("create", &self.folder))?;
+        let _lock = self.lock()?;
+        if !self.exists() {
+            self.make_private()?;
+            // A crash while redb lays out a new file must not leave something that looks like a log.
+            let draft = self.folder.join("log.redb.new");
+            File::create(&draft)
+                .and_then(|_| fs::remove_file(&draft))
+                .map_err(Error::io("create", &draft))?;
+            ratchet_events::Log::open(&draft)?.close()?;
+            fs::rename(&draft, self.log_path())
+                .and_then(|()| File::open(&self.folder)?.sync_all())
+                .map_err(Error::io("create", &self.log_path()))?;
+        }
+        Ok(self)
+    }
+
+    /// Tightens a folder that the user made for the store. One with other things in it is theirs.
+    fn make_private(&self) -> Result<()> {
+        let ours = |entry: fs::DirEntry| {
+            ["lock", "config.toml", "log.redb.new"].iter().any(|name| entry.file_name() == *name)
+        };
+        if fs::read_dir(&self.folder).map_err(Error::io("read", &self.folder))?.flatten().all(ours)
+        {
+            let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+            fs::set_permissions(&self.folder, owner_only)
+                .map_err(Error::io("protect", &self.folder))?;
+        }
+        Ok(())
+    }
+
+    fn require(&self) -> Result<()> {
+        match self.log_path().try_exists() {
+            Ok(true) => Ok(()),
+            Err(error) if error.kind() != std::io::ErrorKind::NotADirectory => {
+                Err(Error::io("open", &self.folder)(error))
+            }
+            _ => Err(Error::new(
+                ErrorKind::NoStore,
+                format!("there is no store in {}", self.folder.display()),
+            )
+            .with_hint("`ratchet run` creates one from your transcripts")),
+        }
+    }
+
+    /// Waits for this process's turn to write.
+    pub fn lock(&self) -> Result<Lock> {
+        let (file, path) = self.lock_file()?;
+        file.lock().map_err(Error::io("lock", &path))?;
+        Ok(Lock(file))
+    }
+
+    /// `None` while another process is writing.
+    pub fn try_lock(&self) -> Result<Option<Lock>> {
+        let (file, path) = self.lock_file()?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Lock(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(Error::io("lock", &path)(error)),
+        }
+    }
+
+    fn lock_file(&self) -> Result<(File, PathBuf)> {
+        let path = self.folder.join("lock");
+        let file =
+            OpenOptions::new().write(true).create(true).truncate(false).mode(0o600).open(&path);
+        Ok((file.map_err(Error::io("write to", &self.folder))?, path))
+    }
+
+    /// The views are a projection of the log, so nothing is lost with them.
+    fn discard_views(&self, _: &Lock) -> Result<()> {
+        match fs::remove_file(self.views_path()) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                Err(Error::io("remove", &self.views_path())(error))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether rebuilding the views may be all that it takes.
+fn views_may_be_at_fault(error: &Error) -> bool {
+    matches!(error.kind, ErrorKind::DamagedViews | ErrorKind::Internal)
+}
