@@ -9,6 +9,8 @@ mod panics;
 pub mod pipeline;
 pub mod places;
 pub mod pricing;
+pub mod shell;
 pub mod store;
+pub mod text;
 
 pub use error::{Error, ErrorKind, Result};

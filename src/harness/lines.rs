@@ -5,6 +5,7 @@ use ratchet_events::codec;
 use ratchet_events::fact::Facts;
 use serde_json::value::RawValue;
 
+use super::escaped::mend_surrogates;
 use super::{Harness, Sink, Verdict};
 
 /// A longer line is kept but not parsed.
@@ -97,9 +98,10 @@ impl<H: Harness> LineReader<'_, H> {
     }
 
     fn record(&mut self, text: &str) -> bool {
-        H::read(&mut self.state, self.source, text, &mut self.sink)
-            .map(|verdict| self.sink.count(verdict))
-            .is_ok()
+        let mut read =
+            |text: &str| H::read(&mut self.state, self.source, text, &mut self.sink).ok();
+        let verdict = read(text).or_else(|| read(&mend_surrogates(text)?));
+        verdict.map(|verdict| self.sink.count(verdict)).is_some()
     }
 }
 

@@ -2,8 +2,14 @@
 //!
 //! To add a harness, implement [`Harness`] and list it in [`ALL`].
 
+pub mod action;
+mod claude;
+mod codex;
+pub mod escaped;
 mod home;
+pub mod json;
 mod lines;
+pub mod recent;
 mod sink;
 
 use std::sync::LazyLock;
@@ -16,7 +22,8 @@ pub use home::Home;
 pub use lines::{MAX_LINE_BYTES, Reading};
 pub use sink::{Sink, Verdict};
 
-pub static ALL: &[Registered] = &[];
+pub static ALL: &[Registered] =
+    &[Registered::of::<claude::Claude>(), Registered::of::<codex::Codex>()];
 
 pub trait Harness {
     const ID: &'static str;

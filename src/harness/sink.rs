@@ -22,6 +22,27 @@ impl Verdict {
     pub const OVERSIZED: Self = Self::Unmeasured("oversized_line");
     /// The record does not even say what it is.
     pub const UNCLASSIFIED: Self = Self::Excluded(Cow::Borrowed("(unclassified)"));
+    /// A token count is negative, fractional, absurdly large or no number.
+    pub const INVALID_USAGE: Self = Self::Unmeasured("invalid_usage");
+
+    /// Out of scope, under the record's own type and subtypes: `system/api_error`.
+    pub fn excluded(types: &[&str]) -> Self {
+        const LONGEST_TYPE: usize = 48;
+        if types.first().is_none_or(|first| first.is_empty()) {
+            return Self::UNCLASSIFIED;
+        }
+        let mut shape = String::with_capacity(LONGEST_TYPE);
+        for name in types.iter().filter(|name| !name.is_empty()) {
+            if !shape.is_empty() {
+                shape.push('/');
+            }
+            shape.extend(name.chars().take(LONGEST_TYPE).map(|character| match character {
+                'a'..='z' | 'A'..='Z' | '0'..='9' | '-' | '.' => character,
+                _ => '_',
+            }));
+        }
+        Self::Excluded(shape.into())
+    }
 }
 
 #[derive(Default)]

@@ -72,8 +72,9 @@ impl Store {
         let lock = match (self.try_lock(), reader) {
             (Ok(Some(lock)), _) => lock,
             (Ok(None), Some(reader)) => {
-                return Ok(reader
-                    .lagging("another process is writing to the store; ask again when it is done"));
+                return Ok(reader.lagging(
+                    "another process is writing to the store; ask again when it is done",
+                ));
             }
             (Ok(None), None) => {
                 return Ok(Reader::empty().lagging("another process is still building the views, so there is nothing to show yet; ask again when it is done"));

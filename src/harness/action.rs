@@ -1,0 +1,66 @@
+//! The parts of a call and its result that every harness works out in the same way.
+
+use ratchet_events::Key;
+use ratchet_events::fact::{Call, CallResult, Command, Effect, Outcome};
+
+use super::escaped::Escaped;
+use crate::shell::{Analysis, ExitOne};
+use crate::text::{self, excerpt};
+
+/// What a call does, before it is known which call it is.
+pub struct Action {
+    pub arguments: Option<Key>,
+    pub command: Option<Command>,
+    pub effects: Vec<Effect>,
+    pub exit_one: ExitOne,
+}
+
+impl Action {
+    pub fn new(arguments: &str, effects: Vec<Effect>) -> Self {
+        let arguments = (!arguments.is_empty()).then(|| text::digest(arguments));
+        Self { arguments, command: None, effects, exit_one: ExitOne::Failure }
+    }
+
+    pub fn into_call(self, key: Key, step: Key, tool: &str) -> Call {
+        let Self { arguments, command, effects, .. } = self;
+        Call { key, step, tool: excerpt::of(tool, excerpt::NAME), arguments, command, effects }
+    }
+}
+
+impl From<Analysis> for Action {
+    fn from(Analysis { command, digest, effects, exit_one }: Analysis) -> Self {
+        Self { arguments: Some(digest), command: Some(command), effects, exit_one }
+    }
+}
+
+/// A result that knows only what the model was shown.
+pub fn shown(call: Key, texts: &[Escaped]) -> CallResult {
+    let content = texts.iter().map(|text| text.digest());
+    CallResult {
+        shown_bytes: Some(texts.iter().map(|text| text.size()).sum()),
+        content: content.reduce(|a, b| Key::of_parts(&[a.as_bytes(), b.as_bytes()])),
+        ..CallResult::new(call)
+    }
+}
+
+/// Records how a command ended. A failure without a word of output is told by its code.
+pub fn exited(result: &mut CallResult, code: i64, exit_one: ExitOne, output: Escaped) {
+    const KILLED: i64 = -1;
+    const SIGINT: i64 = 130;
+    result.outcome = Some(match (code, exit_one) {
+        (0, _) => Outcome::Succeeded,
+        (1, ExitOne::NoMatch) => Outcome::NoMatch,
+        (1, ExitOne::NoMatchIfSilent) if output.is_blank() => Outcome::NoMatch,
+        (KILLED | SIGINT, _) => Outcome::Interrupted,
+        _ => {
+            result.message = output.telling_line().or_else(|| Some(format!("Exit code {code}")));
+            Outcome::Failed
+        }
+    });
+}
+
+/// Records an outcome other than success, with the line of `output` that explains it.
+pub fn ended_badly(result: &mut CallResult, outcome: Outcome, output: Escaped) {
+    result.outcome = Some(outcome);
+    result.message = output.telling_line();
+}
