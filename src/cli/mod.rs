@@ -1,6 +1,7 @@
 //! The command line. To add a verb, give it a file with a `clap::Args` type that has a `run`, and a line in [`verbs!`].
 
 mod app;
+mod demo;
 mod events;
 pub mod output;
 mod query;
@@ -39,6 +40,8 @@ macro_rules! verbs {
 verbs! {
     /// Read new transcripts, price them and look for friction
     Run(run::Run),
+    /// See what `run` shows, on a sample
+    Demo(demo::Demo),
     /// Tokens and cost by day
     Daily(tables::Daily),
     /// Tokens and cost by week, from Monday

@@ -1,0 +1,27 @@
+//! `ratchet demo`: `run` on a sample, in a store that is thrown away.
+
+use super::App;
+use super::output::{DIM, Screen};
+use super::run::Run;
+use super::stages::HomeFlag;
+use crate::store::Store;
+use crate::{Error, Result, demo, environment};
+
+#[derive(clap::Args)]
+pub struct Demo {}
+
+impl Demo {
+    pub fn run(self, app: &App) -> Result<()> {
+        let scratch =
+            tempfile::tempdir().map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
+        let home = scratch.path().join("home");
+        demo::write_sample(&home, environment::now())
+            .map_err(Error::io("write the sample to", &home))?;
+        let app = App { store: Store::locate(Some(scratch.path().join("store")))?, ..app.clone() };
+        Run { home: HomeFlag { home: Some(home) } }.run(&app)?;
+        if app.json {
+            return Ok(());
+        }
+        Screen::new().line("").paragraph(DIM, "", "That was a made-up sample, and nothing was kept. `ratchet run` reads your own transcripts.").show()
+    }
+}
