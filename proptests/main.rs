@@ -1,0 +1,8 @@
+//! The laws in docs/architecture.md, over generated histories and through the built binary.
+
+#[path = "../tests/cli/sandbox.rs"]
+pub mod sandbox;
+
+mod answers;
+mod history;
+mod laws;
