@@ -28,6 +28,11 @@ pub struct Swept {
     /// Each detector's name and version.
     pub detectors: Vec<(String, u32)>,
     pub thresholds: Vec<(String, u64)>,
+    /// The tools whose databases are not to be opened by hand.
+    pub registered_tools: Vec<String>,
+    /// How many groups of signatures were too rare for a hotspot, and how many signatures they hold.
+    pub dropped_shapes: u64,
+    pub dropped_signatures: u64,
     /// The shapes whose counts differ from the sweep before.
     pub changed: Vec<(Shape, ShapeCounts)>,
 }

@@ -21,6 +21,9 @@ pub struct Sweep {
     pub through: Position,
     pub detectors: Vec<(String, u32)>,
     pub thresholds: Vec<(String, u64)>,
+    pub registered_tools: Vec<String>,
+    pub dropped_shapes: u64,
+    pub dropped_signatures: u64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -51,12 +54,16 @@ impl Projection for Journal {
                 views.put(&CARDS, &adopted.origin, &adopted.card)
             }
             Event::Swept(swept) => {
-                let (detectors, thresholds) = (swept.detectors.clone(), swept.thresholds.clone());
-                views.put(
-                    &LAST_SWEEP,
-                    &(),
-                    &Sweep { at, through: swept.through, detectors, thresholds },
-                )
+                let sweep = Sweep {
+                    at,
+                    through: swept.through,
+                    detectors: swept.detectors.clone(),
+                    thresholds: swept.thresholds.clone(),
+                    registered_tools: swept.registered_tools.clone(),
+                    dropped_shapes: swept.dropped_shapes,
+                    dropped_signatures: swept.dropped_signatures,
+                };
+                views.put(&LAST_SWEEP, &(), &sweep)
             }
             Event::Ran(ran) => views.update(&RUNS, &(), |runs| {
                 *runs = Runs { count: runs.count + 1, last: Some((at, ran.clone())) }

@@ -6,6 +6,8 @@
 pub mod calendar;
 pub mod catalog;
 mod error;
+pub mod findings;
+pub mod friction;
 pub mod journal;
 pub mod measure;
 pub mod parallel;

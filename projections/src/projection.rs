@@ -4,7 +4,7 @@ use ratchet_events::{Key, Recorded, codec};
 use serde::Serialize;
 
 use crate::session::Session;
-use crate::{Result, Table, Views, catalog, journal, usage};
+use crate::{Result, Table, Views, catalog, findings, friction, journal, usage};
 
 /// Every projection. Those fed by sessions rely on the catalog, so those fed by events run first.
 pub static ALL: &[&dyn Projection] = &[
@@ -12,7 +12,9 @@ pub static ALL: &[&dyn Projection] = &[
     &catalog::Sessions,
     &catalog::Places,
     &journal::Journal,
+    &findings::Findings,
     &usage::UsageView,
+    &friction::Friction,
 ];
 
 /// A pure fold into tables named `<name>/…`. The runner commits them with the checkpoint.

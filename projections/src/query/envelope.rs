@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Context, coverage};
 use crate::measure::percent;
 use crate::text::{grouped, is_unprintable};
-use crate::{Result, catalog};
+use crate::{Result, Views, catalog, friction, journal};
 
 const SCHEMA: u32 = 1;
 
@@ -63,6 +63,15 @@ pub enum Severity {
     Warning,
     /// It only bounds the claim.
     Info,
+}
+
+impl Floor {
+    fn of_last_sweep(views: &Views) -> Result<Self> {
+        let sweep = journal::last_sweep(views)?;
+        let (dropped_shapes, dropped_signatures) =
+            sweep.map(|sweep| (sweep.dropped_shapes, sweep.dropped_signatures)).unzip();
+        Ok(Self { occurrences: friction::FLOOR, dropped_shapes, dropped_signatures })
+    }
 }
 
 impl Caveat {
@@ -121,11 +130,7 @@ impl<R, S> Envelope<R, S> {
             coverage_pct: percent(counts.measured, counts.in_scope),
             in_scope_pct: percent(counts.in_scope, counts.captured),
             counts,
-            floor: answer.floor.unwrap_or(Floor {
-                occurrences: 3,
-                dropped_shapes: None,
-                dropped_signatures: None,
-            }),
+            floor: answer.floor.map_or_else(|| Floor::of_last_sweep(context.views), Ok)?,
             caveats,
         };
         Ok(Self { meta, rows: answer.rows, summary: answer.summary })

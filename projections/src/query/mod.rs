@@ -5,8 +5,13 @@
 mod context;
 pub mod coverage;
 mod envelope;
+pub mod explain;
+pub mod findings;
+pub mod friction;
+pub mod hotspots;
 pub mod requests;
 pub mod sessions;
+pub mod signatures;
 pub mod usage;
 
 use schemars::JsonSchema;
@@ -22,6 +27,10 @@ pub static ALL: &[Registered] = &[
     Registered::of::<sessions::Sessions>(),
     Registered::of::<requests::Requests>(),
     Registered::of::<coverage::Coverage>(),
+    Registered::of::<hotspots::Hotspots>(),
+    Registered::of::<signatures::Signatures>(),
+    Registered::of::<findings::Findings>(),
+    Registered::of::<explain::Explain>(),
 ];
 
 pub trait Query {

@@ -1,0 +1,124 @@
+//! Shapes of friction that have persisted, with nothing local in them, and the contests of them.
+
+mod gate;
+mod spread;
+
+use ratchet_events::verdict::{Contested, Shape, ShapeCounts};
+use ratchet_events::{Event, Key, Recorded};
+use serde::{Deserialize, Serialize};
+
+pub use self::gate::shape_of;
+pub(crate) use self::spread::Spread;
+use crate::text::Excerpt;
+use crate::{Error, Feed, Projection, Result, Table, Views};
+
+/// A shape has persisted once it was seen in this many sessions, and on this many days in UTC.
+pub const MIN_SESSIONS: u64 = 2;
+pub const MIN_DAYS: u64 = 3;
+
+const REASON_CHARS: usize = 1_000;
+
+/// Every shape that the last sweep saw, persistent or not, and every one that was contested.
+const SHAPES: Table<Shape, Finding> = Table::new("findings/shapes");
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub shape: Shape,
+    pub counts: ShapeCounts,
+    /// Why somebody holds it to be wrong. From then on nothing changes it.
+    pub contest: Option<Excerpt>,
+}
+
+pub struct Findings;
+
+impl Projection for Findings {
+    fn name(&self) -> &'static str {
+        "findings"
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn feed(&self) -> Feed {
+        Feed::Events
+    }
+
+    fn apply(&self, events: &[Recorded], views: &Views) -> Result<()> {
+        events.iter().try_for_each(|recorded| match &recorded.event {
+            Event::Swept(swept) => swept
+                .changed
+                .iter()
+                .try_for_each(|(shape, counts)| record(views, shape, *counts, None)),
+            Event::Contested(Contested { shape, counts, reason }) => {
+                record(views, shape, *counts, Some(Excerpt::new(reason, REASON_CHARS)))
+            }
+            _ => Ok(()),
+        })
+    }
+}
+
+fn record(
+    views: &Views,
+    shape: &Shape,
+    counts: ShapeCounts,
+    contest: Option<Excerpt>,
+) -> Result<()> {
+    if views.get(&SHAPES, shape)?.is_some_and(|known| known.contest.is_some()) {
+        return Ok(());
+    }
+    let exists = counts.occurrences > 0 || contest.is_some();
+    views.set(&SHAPES, shape, exists.then_some(&Finding { shape: shape.clone(), counts, contest }))
+}
+
+impl Finding {
+    pub fn id(&self) -> String {
+        id_of(&self.shape)
+    }
+}
+
+/// It comes from the shape alone, so it is the same on every machine.
+pub fn id_of(shape: &Shape) -> String {
+    let parts = [Some(&shape.kind), shape.tool.as_ref(), shape.stem.as_ref()];
+    let key = Key::of_parts(&parts.map(|part| part.map_or(&[][..], String::as_bytes)));
+    format!("f-{:.10}", key.to_string())
+}
+
+/// The asserted and the contested findings, the most frequent first.
+pub fn all(views: &Views) -> Result<Vec<Finding>> {
+    let mut findings: Vec<_> =
+        views.all(&SHAPES)?.into_iter().map(|(_, finding)| finding).collect();
+    findings.retain(|Finding { counts, contest, .. }| {
+        contest.is_some() || (counts.sessions >= MIN_SESSIONS && counts.days >= MIN_DAYS)
+    });
+    findings.sort_by(|a, b| {
+        b.counts.occurrences.cmp(&a.counts.occurrences).then_with(|| a.shape.cmp(&b.shape))
+    });
+    Ok(findings)
+}
+
+/// The event that contests a finding, or `None` if it has been contested before.
+pub fn contest(finding: &Finding, reason: &str) -> Result<Option<Contested>> {
+    if reason.trim().is_empty() {
+        let hint = "say what disproves the finding; a contest cannot be taken back".to_owned();
+        return Err(Error::bad_parameter("the reason is empty", hint));
+    }
+    let contested = Contested {
+        shape: finding.shape.clone(),
+        counts: finding.counts,
+        reason: reason.trim().to_owned(),
+    };
+    Ok(finding.contest.is_none().then_some(contested))
+}
+
+/// What a sweep has to record to get from the known counts to these. It is silent on what is frozen.
+pub(crate) fn changes(views: &Views, spread: Spread) -> Result<Vec<(Shape, ShapeCounts)>> {
+    let mut changed = spread.counts();
+    for (shape, known) in views.all(&SHAPES)? {
+        let counts = *changed.entry(shape.clone()).or_default();
+        if known.contest.is_some() || counts == known.counts {
+            changed.remove(&shape);
+        }
+    }
+    Ok(changed.into_iter().collect())
+}

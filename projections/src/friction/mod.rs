@@ -1,0 +1,26 @@
+//! Where time and money were wasted: detectors, their signatures, and the hotspots that sum them up.
+//!
+//! The projection runs the detectors over one session. What depends on other sessions (a
+//! median, how often an error was met) is stored as a candidate, and confirmed against the
+//! project's norms whenever signatures are read.
+
+pub mod detectors;
+mod hotspot;
+mod ledger;
+mod norms;
+mod opportunity;
+mod scene;
+mod signature;
+mod sweep;
+mod view;
+
+pub use detectors::{Evidence, Kind};
+pub use hotspot::{Confidence, Digest, FLOOR, Hotspot, Provenances, Tally};
+pub use ledger::Waste;
+pub use norms::Median;
+pub use opportunity::{History, Subject, Unit, histories};
+pub use signature::{Origin, Signature, Spot, Target};
+pub use sweep::{Settings, is_outdated, sweep};
+pub use view::{
+    Friction, digest, each_signature, hotspots, medians, signatures, timed_calls, tools,
+};

@@ -1,0 +1,269 @@
+//! The projection: each session's signatures by project, and each project's summary of them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use ratchet_events::{Key, codec};
+use serde::{Deserialize, Serialize};
+
+use super::detectors::{self, wait};
+use super::norms::{self, Norms, Timings, Verb};
+use super::opportunity::{self, Opportunities};
+use super::scene::{Scene, Toolbox};
+use super::{Digest, Hotspot, Kind, Median, Origin, Provenances, Signature, sweep};
+use crate::findings::Spread;
+use crate::session::Session;
+use crate::text::Excerpt;
+use crate::{Feed, Projection, Result, Rows, SessionTable, Table, Views, journal};
+
+/// Raise it when a row type, or anything that all detectors share, changes.
+const LAYOUT: u32 = 1;
+
+// Every table goes by the project's root, or by nothing for work outside any.
+const CANDIDATES: SessionTable<Found> = Table::new("friction/candidates");
+const TIMINGS: SessionTable<Vec<(Verb, Timings)>> = Table::new("friction/timings");
+const OPPORTUNITIES: SessionTable<Vec<Opportunities>> = Table::new("friction/opportunities");
+const TIMED_CALLS: Table<String, Provenances> = Table::new("friction/timed_calls");
+const NORMS: Table<String, Norms> = Table::new("friction/norms");
+const DIGESTS: Table<String, Digest> = Table::new("friction/digests");
+const SPREADS: Table<String, Spread> = Table::new("friction/spreads");
+/// Which of these count is a setting. They stay out of the summaries, so that no view depends on it.
+const OPENED_BY_HAND: Table<String, Vec<Found>> = Table::new("friction/opened_by_hand");
+
+#[derive(Serialize, Deserialize)]
+struct Found {
+    origin: Origin,
+    signatures: Vec<Signature>,
+}
+
+pub struct Friction;
+
+impl Projection for Friction {
+    fn name(&self) -> &'static str {
+        "friction"
+    }
+
+    /// It follows the detectors, so that no threshold can change without a rebuild.
+    fn version(&self) -> u32 {
+        let key = Key::of(codec::encode(&(LAYOUT, sweep::versions(), sweep::thresholds())));
+        u64::from_le_bytes(*key.as_bytes()) as u32
+    }
+
+    fn feed(&self) -> Feed {
+        Feed::SweptSessions
+    }
+
+    fn derive(&self, session: &Session, rows: &mut Rows) {
+        let toolbox = Toolbox::new(session);
+        let scenes: Vec<_> =
+            session.contexts.iter().map(|context| Scene::new(context, &toolbox)).collect();
+        for (project, signatures) in detectors::run(&scenes) {
+            let origin = Origin {
+                project: project.map(str::to_owned),
+                session: session.key,
+                harness: session.harness.to_owned(),
+                session_id: session.id.to_owned(),
+            };
+            rows.put(&CANDIDATES, group(project), &Found { origin, signatures });
+        }
+        for (project, timings) in timings(session) {
+            rows.put(&TIMINGS, group(project), &timings);
+        }
+        for (project, opportunities) in opportunity::gather(&scenes) {
+            rows.put(&OPPORTUNITIES, group(project), &opportunities);
+        }
+    }
+
+    fn summarize(&self, group: &str, views: &Views) -> Result<()> {
+        let group = &group.to_owned();
+        let mut found = candidates(views, group)?;
+        let medians = norms::medians(
+            views.under(&TIMINGS, group)?.into_iter().flat_map(|(_, timings)| timings),
+        );
+        let norms = Norms { medians, error_sessions: error_sessions(&found), ..Norms::default() };
+        let exists = !(found.is_empty() && norms.medians.is_empty());
+        let by_hand: Vec<_> =
+            found.iter_mut().filter_map(|found| found.split_off(Kind::Bypass)).collect();
+        found.iter_mut().for_each(|found| found.confirm(&norms));
+        let mut timed = Provenances::default();
+        norms.medians.iter().for_each(|median| timed += median.provenance);
+
+        views.set(&TIMED_CALLS, group, exists.then_some(&timed))?;
+        views.set(&NORMS, group, exists.then_some(&norms))?;
+        views.set(&DIGESTS, group, exists.then_some(&Digest::of(flatten(&found))))?;
+        views.set(&SPREADS, group, exists.then_some(&Spread::of(flatten(&found))))?;
+        views.set(&OPENED_BY_HAND, group, Some(&by_hand).filter(|found| !found.is_empty()))
+    }
+}
+
+impl Found {
+    fn split_off(&mut self, kind: Kind) -> Option<Self> {
+        let signatures: Vec<_> =
+            self.signatures.extract_if(.., |signature| signature.spot.kind == kind).collect();
+        (!signatures.is_empty()).then(|| Self { origin: self.origin.clone(), signatures })
+    }
+
+    fn confirm(&mut self, norms: &Norms) {
+        self.signatures.retain_mut(|signature| signature.evidence.confirm(&signature.spot, norms));
+    }
+}
+
+fn group(project: Option<&str>) -> String {
+    project.unwrap_or_default().to_owned()
+}
+
+fn project(group: &str) -> Option<&str> {
+    Some(group).filter(|group| !group.is_empty())
+}
+
+fn candidates(views: &Views, group: &String) -> Result<Vec<Found>> {
+    Ok(views.under(&CANDIDATES, group)?.into_iter().map(|(_, found)| found).collect())
+}
+
+fn flatten(found: &[Found]) -> impl Iterator<Item = (&Origin, &Signature)> {
+    found
+        .iter()
+        .flat_map(|found| found.signatures.iter().map(|signature| (&found.origin, signature)))
+}
+
+fn timings<'a>(session: &'a Session) -> BTreeMap<Option<&'a str>, Vec<(Verb, Timings)>> {
+    let mut timings: BTreeMap<_, Timings> = BTreeMap::new();
+    for action in session.actions() {
+        if let Some(duration) = wait::work_time(action) {
+            let key = (action.project.as_deref(), action.call.tool.as_str(), action.stem());
+            timings.entry(key).or_default().record(duration);
+        }
+    }
+    let mut projects: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for ((project, tool, stem), timings) in timings {
+        projects.entry(project).or_default().push((norms::verb(tool, stem), timings));
+    }
+    projects
+}
+
+fn error_sessions(found: &[Found]) -> BTreeMap<super::Spot, u64> {
+    let met: BTreeSet<_> = flatten(found)
+        .filter(|(_, signature)| signature.spot.kind == Kind::Recurring)
+        .map(|(origin, signature)| (&signature.spot, origin.session))
+        .collect();
+    let met: Vec<_> = met.into_iter().collect();
+    let several = met.chunk_by(|a, b| a.0 == b.0).filter(|sessions| sessions.len() > 1);
+    several.map(|sessions| (sessions[0].0.clone(), sessions.len() as u64)).collect()
+}
+
+fn registered_tools(views: &Views) -> Result<Vec<String>> {
+    Ok(journal::last_sweep(views)?.map(|sweep| sweep.registered_tools).unwrap_or_default())
+}
+
+fn bypasses(views: &Views, registered_tools: Vec<String>) -> Result<Vec<Found>> {
+    let norms = Norms { registered_tools, ..Norms::default() };
+    let mut found: Vec<_> =
+        views.all(&OPENED_BY_HAND)?.into_iter().flat_map(|(_, found)| found).collect();
+    found.iter_mut().for_each(|found| found.confirm(&norms));
+    Ok(found)
+}
+
+/// Visits the signatures of the projects that `admits` accepts, a session's in the order of time.
+pub fn each_signature(
+    views: &Views,
+    admits: impl Fn(Option<&str>) -> bool,
+    mut visit: impl FnMut(&Rc<Origin>, Signature),
+) -> Result<()> {
+    let registered_tools = registered_tools(views)?;
+    for (group, _) in
+        views.all(&TIMED_CALLS)?.into_iter().filter(|(group, _)| admits(project(group)))
+    {
+        let stored = views.get(&NORMS, &group)?.unwrap_or_default();
+        let norms = Norms { registered_tools: registered_tools.clone(), ..stored };
+        for mut found in candidates(views, &group)? {
+            found.confirm(&norms);
+            let origin = Rc::new(found.origin);
+            found.signatures.into_iter().for_each(|signature| visit(&origin, signature));
+        }
+    }
+    Ok(())
+}
+
+/// Those signatures of the admitted projects that `wanted` accepts.
+pub fn signatures(
+    views: &Views,
+    admits: impl Fn(Option<&str>) -> bool,
+    wanted: impl Fn(&Signature) -> bool,
+) -> Result<Vec<(Rc<Origin>, Signature)>> {
+    let mut signatures = Vec::new();
+    each_signature(views, admits, |origin, signature| {
+        if wanted(&signature) {
+            signatures.push((Rc::clone(origin), signature));
+        }
+    })?;
+    Ok(signatures)
+}
+
+/// The hotspots of the projects that `admits` accepts, and what the floor leaves out there.
+pub fn digest(views: &Views, admits: impl Fn(Option<&str>) -> bool) -> Result<Digest> {
+    digest_with(views, registered_tools(views)?, admits)
+}
+
+pub(super) fn digest_with(
+    views: &Views,
+    registered_tools: Vec<String>,
+    admits: impl Fn(Option<&str>) -> bool,
+) -> Result<Digest> {
+    let bypasses = bypasses(views, registered_tools)?;
+    let mut all =
+        Digest::of(flatten(&bypasses).filter(|(origin, _)| admits(origin.project.as_deref())));
+    for (group, _) in
+        views.all(&TIMED_CALLS)?.into_iter().filter(|(group, _)| admits(project(group)))
+    {
+        all.extend(views.get(&DIGESTS, &group)?.unwrap_or_default());
+    }
+    Ok(all)
+}
+
+/// One project's hotspots, the most frequent first.
+pub fn hotspots(views: &Views, project: Option<&str>) -> Result<Vec<Hotspot>> {
+    let mut hotspots = digest(views, |other| other == project)?.hotspots;
+    hotspots.sort_by(|a, b| {
+        b.tally.occurrences.cmp(&a.tally.occurrences).then_with(|| a.spot.cmp(&b.spot))
+    });
+    Ok(hotspots)
+}
+
+/// How long each tool and stem usually takes in a project.
+pub fn medians(views: &Views, project: Option<&str>) -> Result<Vec<Median>> {
+    Ok(views.get(&NORMS, &group(project))?.unwrap_or_default().medians)
+}
+
+/// Where the durations of all the store's timed calls come from.
+pub fn timed_calls(views: &Views) -> Result<Provenances> {
+    let mut all = Provenances::default();
+    views.each(&TIMED_CALLS, |_, timed| all += timed)?;
+    Ok(all)
+}
+
+/// The tools with a timed call or a signature.
+pub fn tools(views: &Views) -> Result<BTreeSet<Excerpt>> {
+    let Digest { hotspots, dropped } = digest(views, |_| true)?;
+    let spots = hotspots
+        .into_iter()
+        .map(|hotspot| hotspot.spot)
+        .chain(dropped.into_iter().map(|(spot, ..)| spot));
+    let mut tools: BTreeSet<_> = spots.filter_map(|spot| spot.tool).collect();
+    views.each(&NORMS, |_, norms| {
+        tools.extend(norms.medians.into_iter().map(|median| median.tool))
+    })?;
+    Ok(tools)
+}
+
+pub(super) fn spread(views: &Views, registered_tools: Vec<String>) -> Result<Spread> {
+    let mut all = Spread::of(flatten(&bypasses(views, registered_tools)?));
+    views.each(&SPREADS, |_, spread| all.extend(spread))?;
+    Ok(all)
+}
+
+pub(super) fn opportunities(
+    views: &Views,
+    project: Option<&str>,
+) -> Result<Vec<(Key, Vec<Opportunities>)>> {
+    views.under(&OPPORTUNITIES, &group(project))
+}

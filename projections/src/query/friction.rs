@@ -1,0 +1,169 @@
+//! What the questions about friction share: their filters, their totals and their caveats.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use ratchet_events::time::Millis;
+use serde::Serialize;
+
+use super::{Caveat, Context, ProjectFilter};
+use crate::friction::{self, Kind, Origin, Signature, Spot, Tally};
+use crate::measure::{Total, dollars, percent};
+use crate::text::{counted, grouped};
+use crate::{Error, Result, Views, catalog, journal};
+
+/// As the asker spelled them.
+pub(super) struct Filter<'p> {
+    pub kind: &'p Option<String>,
+    pub tool: &'p Option<String>,
+    pub project: &'p Option<String>,
+    pub since: &'p Option<String>,
+    pub until: &'p Option<String>,
+}
+
+pub(super) struct Selection {
+    kind: Option<Kind>,
+    tool: Option<String>,
+    pub projects: ProjectFilter,
+    pub period: Option<Range<Millis>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Totals {
+    pub totals: Sums,
+}
+
+/// Over every row, shown or not.
+#[derive(Debug, Serialize)]
+pub struct Sums {
+    /// Null before the first sweep.
+    pub occurrences: Option<u64>,
+    pub seconds: Option<f64>,
+    pub wasted_tokens: Option<u64>,
+    pub wasted_usd: Option<f64>,
+    /// How many occurrences `wasted_usd` leaves out.
+    pub unpriced_occurrences: u64,
+}
+
+impl Selection {
+    pub fn new(
+        Filter { kind, tool, project, since, until }: Filter,
+        context: &Context,
+    ) -> Result<Self> {
+        let range = context.calendar.range(since.as_deref(), until.as_deref())?;
+        Ok(Self {
+            kind: kind.as_deref().map(self::kind).transpose()?,
+            tool: tool.as_deref().map(|tool| known_tool(context.views, tool.trim())).transpose()?,
+            projects: context.projects(project.as_deref())?,
+            period: (since.is_some() || until.is_some()).then_some(range),
+        })
+    }
+
+    pub fn admits(&self, spot: &Spot) -> bool {
+        let is_tool =
+            |wanted: &str| spot.tool().is_some_and(|tool| tool.eq_ignore_ascii_case(wanted));
+        self.kind.is_none_or(|kind| kind == spot.kind) && self.tool.as_deref().is_none_or(is_tool)
+    }
+
+    pub fn signatures(&self, context: &Context) -> Result<Vec<(Rc<Origin>, Signature)>> {
+        let in_period = |at: Option<Millis>| {
+            self.period.as_ref().is_none_or(|period| at.is_some_and(|at| period.contains(&at)))
+        };
+        let wanted =
+            |signature: &Signature| self.admits(&signature.spot) && in_period(signature.at);
+        friction::signatures(context.views, |project| self.projects.admits(project), wanted)
+    }
+}
+
+/// A kind of friction in any letter case.
+pub fn kind(given: &str) -> Result<Kind> {
+    Kind::named(given)
+        .ok_or_else(|| Error::unknown("kind", given, Kind::ALL.iter().map(|kind| kind.name())))
+}
+
+/// A tool that was called without any friction is no mistake, and gets an empty answer.
+fn known_tool(views: &Views, given: &str) -> Result<String> {
+    let tools = friction::tools(views)?;
+    let names = || tools.iter().map(|tool| tool.as_str());
+    match tools.is_empty() || names().any(|tool| tool.eq_ignore_ascii_case(given)) {
+        true => Ok(given.to_owned()),
+        false => Err(Error::unknown("tool", given, names())),
+    }
+}
+
+impl Totals {
+    pub(super) fn of<'t>(tallies: impl IntoIterator<Item = &'t Tally>, is_swept: bool) -> Self {
+        let (mut occurrences, mut ms, mut tokens, mut cost) =
+            (0, Total::default(), Total::default(), Total::default());
+        for tally in tallies {
+            occurrences += tally.occurrences;
+            ms += tally.ms;
+            tokens += tally.wasted_tokens;
+            cost += tally.wasted_cost;
+        }
+        let totals = Sums {
+            occurrences: is_swept.then_some(occurrences),
+            seconds: ms.sum().map(|ms| ms as f64 / 1000.0),
+            wasted_tokens: tokens.sum(),
+            wasted_usd: cost.sum().map(dollars),
+            unpriced_occurrences: cost.missing(),
+        };
+        Self { totals }
+    }
+}
+
+/// Says so if the detectors have not seen everything that the store holds.
+pub fn sweep_caveat(views: &Views) -> Result<Option<Caveat>> {
+    let Some(sweep) = journal::last_sweep(views)? else {
+        return Ok(Some(Caveat::warning(
+            "NOT_SWEPT",
+            "the detectors have not run on this store; run `ratchet sweep`",
+        )));
+    };
+    let cause = match catalog::sessions_changed(views, sweep.through)?.len() as u64 {
+        _ if friction::is_outdated(&sweep) => "the detectors".to_owned(),
+        0 => return Ok(None),
+        sessions => counted(sessions, "session"),
+    };
+    Ok(Some(Caveat::warning(
+        "SWEEP_STALE",
+        format!("{cause} changed since the last sweep; run `ratchet sweep`"),
+    )))
+}
+
+pub(super) fn single_machine() -> Caveat {
+    Caveat::info(
+        "SINGLE_MACHINE",
+        "this is one store's history: the shape may hold elsewhere, the particular command or file need not",
+    )
+}
+
+/// What every answer with seconds and waste in it has to say.
+pub(super) fn caveats(Totals { totals }: &Totals, context: &Context) -> Result<Vec<Caveat>> {
+    let mut caveats = Vec::from_iter(sweep_caveat(context.views)?);
+    let timed = friction::timed_calls(context.views)?;
+    let all = timed.harness_stated + timed.derived;
+    if let Some(share) = percent(timed.derived, all).filter(|_| timed.derived > 0) {
+        let detail = format!(
+            "{} of {} ({share}%) have no duration from the harness; the gap from call to result stands in, which includes any wait for approval",
+            grouped(timed.derived),
+            counted(all, "timed call")
+        );
+        caveats.push(Caveat::info("DERIVED_DURATION", detail));
+    }
+    if totals.occurrences > Some(0) {
+        let left_out = match totals.unpriced_occurrences {
+            0 => String::new(),
+            unpriced => format!(
+                ", and leaves out {} that cannot be priced",
+                counted(unpriced, "occurrence")
+            ),
+        };
+        caveats.push(Caveat::info(
+            "WASTE_ESTIMATED",
+            format!("waste is a low estimate at list prices{left_out}"),
+        ));
+    }
+    caveats.push(single_machine());
+    Ok(caveats)
+}
