@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
+use ratchet_projections::friction;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -16,6 +17,7 @@ pub struct Config {
     pub rates: Vec<RateEntry>,
     /// A model's name in transcripts, and the model to price it as.
     pub aliases: BTreeMap<String, String>,
+    pub bypass: friction::Settings,
 }
 
 impl Config {

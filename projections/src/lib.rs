@@ -8,6 +8,7 @@ pub mod catalog;
 mod error;
 pub mod findings;
 pub mod friction;
+mod ids;
 pub mod journal;
 pub mod measure;
 pub mod parallel;

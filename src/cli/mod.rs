@@ -3,6 +3,9 @@
 mod app;
 mod demo;
 mod events;
+mod explain;
+mod findings;
+mod hotspots;
 pub mod output;
 mod query;
 mod rates;
@@ -50,6 +53,12 @@ verbs! {
     Monthly(tables::Monthly),
     /// Tokens and cost by session
     Session(tables::BySession),
+    /// Where time and money were wasted
+    Hotspots(hotspots::Hotspots),
+    /// One hotspot or finding in plain words, with examples and a remedy
+    Explain(explain::Explain),
+    /// Shapes of friction that have persisted
+    Findings(findings::Findings),
     /// Ask a question and get JSON
     Query(query::Query),
     /// List the prices of models, or import more

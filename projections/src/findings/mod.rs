@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use self::gate::shape_of;
 pub(crate) use self::spread::Spread;
 use crate::text::Excerpt;
-use crate::{Error, Feed, Projection, Result, Table, Views};
+use crate::{Error, Feed, Projection, Result, Table, Views, ids};
 
 /// A shape has persisted once it was seen in this many sessions, and on this many days in UTC.
 pub const MIN_SESSIONS: u64 = 2;
@@ -95,6 +95,22 @@ pub fn all(views: &Views) -> Result<Vec<Finding>> {
         b.counts.occurrences.cmp(&a.counts.occurrences).then_with(|| a.shape.cmp(&b.shape))
     });
     Ok(findings)
+}
+
+/// The finding with this id, or the only one whose id starts so.
+pub fn named(views: &Views, given: &str) -> Result<Finding> {
+    if given.trim().starts_with("h-") {
+        let hint = "`ratchet findings` lists the findings; their ids start with `f-`".to_owned();
+        return Err(Error::bad_parameter(
+            format!("`{given}` is the id of a hotspot, not of a finding"),
+            hint,
+        ));
+    }
+    ids::pick(
+        "finding",
+        given,
+        all(views)?.into_iter().map(|finding| (finding.id(), finding)).collect(),
+    )
 }
 
 /// The event that contests a finding, or `None` if it has been contested before.

@@ -1,7 +1,7 @@
 //! One hotspot or finding in plain words: what happened, where to see it, its cost and a remedy.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use super::{Answer, Context, Query, signatures};
 use crate::findings::{self, Finding};
 use crate::friction::{self, Digest, Hotspot, Origin, Signature, Spot, Tally};
 use crate::text::{Excerpt, counted};
-use crate::{Error, Result, Views};
+use crate::{Result, Views, ids};
 
 const EXAMPLES: usize = 3;
 const LISTED_HOTSPOTS: usize = 5;
@@ -62,47 +62,26 @@ pub enum Named {
 /// The hotspot or finding with this id, or the only one whose id starts so. The `h-` or `f-` may
 /// be left out, and the whole id of a group below the floor is known too.
 pub fn resolve(views: &Views, given: &str) -> Result<Named> {
-    let wanted = given.trim().to_lowercase();
-    let hotspots = friction::digest(views, |_| true)?.hotspots.into_iter();
-    let mut known: BTreeMap<_, _> = hotspots
-        .map(|hotspot| {
-            (hotspot.id(), Named::Hotspot { project: hotspot.project, spot: hotspot.spot })
-        })
-        .chain(
-            findings::all(views)?
-                .into_iter()
-                .map(|finding| (finding.id(), Named::Finding(finding))),
-        )
-        .collect();
-    let starts = |id: &String| {
-        !wanted.is_empty() && (id.starts_with(&wanted) || id[2..].starts_with(&wanted))
+    let hotspot = |project: Option<String>, spot: Spot| {
+        (spot.id(project.as_deref()), Named::Hotspot { project, spot })
     };
-    let mut matches: Vec<_> = known.extract_if(.., |id, _| starts(id)).collect();
-    if let [(first, _), (second, _), ..] = matches.as_slice() {
-        let message = format!("`{given}` is the start of {} ids", matches.len());
-        return Err(Error::bad_parameter(
-            message,
-            format!("give more of it, as in {first} or {second}"),
-        ));
-    }
-    let mut named = matches.pop().map(|(_, named)| named);
-    if named.is_none() && wanted.starts_with("h-") {
+    let hotspots = friction::digest(views, |_| true)?.hotspots.into_iter();
+    let findings =
+        findings::all(views)?.into_iter().map(|finding| (finding.id(), Named::Finding(finding)));
+    let known = hotspots.map(|found| hotspot(found.project, found.spot)).chain(findings).collect();
+    ids::pick("hotspot or finding", given, known).or_else(|error| {
+        let mut rare = None;
         friction::each_signature(
             views,
             |_| true,
-            |origin, Signature { spot, .. }| {
-                if named.is_none() && spot.id(origin.project.as_deref()) == wanted {
-                    named = Some(Named::Hotspot { project: origin.project.clone(), spot });
+            |origin, signature| {
+                let (id, named) = hotspot(origin.project.clone(), signature.spot);
+                if id.eq_ignore_ascii_case(given.trim()) {
+                    rare = Some(named);
                 }
             },
         )?;
-    }
-    named.ok_or_else(|| match known.is_empty() {
-        true => Error::bad_parameter(
-            format!("there is no hotspot or finding `{given}`"),
-            "this store has none yet; `ratchet run` looks for them".to_owned(),
-        ),
-        false => Error::unknown("hotspot or finding", given, known.keys().map(String::as_str)),
+        rare.ok_or(error)
     })
 }
 
