@@ -36,6 +36,9 @@ pub fn events() -> Vec<Event> {
             through: 7,
             detectors: vec![("TRAIN".into(), 1)],
             thresholds: vec![("train_calls".into(), 3)],
+            registered_tools: vec!["arc".into()],
+            dropped_shapes: 4,
+            dropped_signatures: 6,
             changed: vec![(shape.clone(), counts)],
         }
         .into(),
