@@ -15,7 +15,8 @@ use crate::history::{History, history, unpriced_history};
 use crate::sandbox::Sandbox;
 
 const GROUPINGS: [&str; 7] = ["day", "week", "month", "session", "project", "model", "harness"];
-const TOKENS: [&str; 4] = ["input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"];
+const TOKENS: [&str; 4] =
+    ["input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"];
 
 fn read_at_once(history: &History) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -28,7 +29,14 @@ fn read_at_once(history: &History) -> Sandbox {
 type Arrival = (Index, Index, &'static str);
 
 fn arrivals() -> impl Strategy<Value = Vec<Arrival>> {
-    vec((any::<Index>(), any::<Index>(), proptest::sample::select(vec!["run", "run", "ingest", "daily"])), 1..10)
+    vec(
+        (
+            any::<Index>(),
+            any::<Index>(),
+            proptest::sample::select(vec!["run", "run", "ingest", "daily"]),
+        ),
+        1..10,
+    )
 }
 
 fn read_in_slices(history: &History, arrivals: &[Arrival]) -> Sandbox {

@@ -6,6 +6,7 @@ mod attribution;
 mod bad_input;
 mod capture;
 mod counting;
+mod friction;
 mod pricing;
 mod store;
 mod usage;

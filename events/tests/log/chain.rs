@@ -11,11 +11,22 @@ fn events_and_attachments_of_any_size_come_back_before_and_after_a_commit() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("log.redb");
     let sizes = [0, 1, 65_519, 65_520, 65_521, 200_000];
-    let entries: Vec<_> = samples::events().into_iter().zip(sizes.iter().cycle().map(|&size| (0..size).map(|at| (at % 251) as u8).collect::<Vec<_>>())).collect();
+    let entries: Vec<_> = samples::events()
+        .into_iter()
+        .zip(
+            sizes
+                .iter()
+                .cycle()
+                .map(|&size| (0..size).map(|at| (at % 251) as u8).collect::<Vec<_>>()),
+        )
+        .collect();
     let check = |log: &Snapshot, count: usize| {
         assert_eq!(log.head().position, count as u64);
         for (position, (event, attachment)) in (1..).zip(&entries[..count]) {
-            assert_eq!((&log.get(position).unwrap().event, &log.attachment(position).unwrap()), (event, attachment));
+            assert_eq!(
+                (&log.get(position).unwrap().event, &log.attachment(position).unwrap()),
+                (event, attachment)
+            );
         }
     };
     for (index, (event, attachment)) in entries.iter().enumerate() {
@@ -43,7 +54,9 @@ fn a_changed_byte_is_pinned_on_its_event_and_spares_the_others() {
     let log = Snapshot::open(&path).unwrap();
     for (position, event) in (1..).zip(samples::events()) {
         match log.get(position) {
-            Err(LogError::Damaged { position: named, .. }) => assert_eq!((named, event.name()), (position, "Contested")),
+            Err(LogError::Damaged { position: named, .. }) => {
+                assert_eq!((named, event.name()), (position, "Contested"))
+            }
             read => assert_eq!(read.unwrap().event, event),
         }
     }
@@ -55,7 +68,11 @@ fn a_log_with_an_event_from_a_newer_version_is_refused_and_left_alone() {
     let path = folder.path().join("log.redb");
     let database = database::open_writable(&path).unwrap();
     let transaction = database.begin_write().unwrap();
-    transaction.open_table(redb::TableDefinition::<u16, u16>::new("formats")).unwrap().insert(1, 99).unwrap();
+    transaction
+        .open_table(redb::TableDefinition::<u16, u16>::new("formats"))
+        .unwrap()
+        .insert(1, 99)
+        .unwrap();
     transaction.commit().unwrap();
     database.close().unwrap();
     let before = fs::read(&path).unwrap();

@@ -71,18 +71,28 @@ fn a_crash_at_any_write_leaves_whole_commits_that_verify() {
         let mut log = open(&disk);
         disk.0.lock().unwrap().writes_left = Some(writes);
         let mut commit = |batch: &[ratchet_events::Event]| -> Result<(), LogError> {
-            batch.iter().try_for_each(|event| log.append_with(0, event.clone(), vec![7; 30_000]).map(drop))?;
+            batch.iter().try_for_each(|event| {
+                log.append_with(0, event.clone(), vec![7; 30_000]).map(drop)
+            })?;
             log.commit()
         };
-        let promised = BATCH * events.chunks(BATCH).take_while(|batch| commit(batch).is_ok()).count();
+        let promised =
+            BATCH * events.chunks(BATCH).take_while(|batch| commit(batch).is_ok()).count();
         drop(log);
 
         disk.0.lock().unwrap().writes_left = None;
         let log = open(&disk);
-        let survivors: Vec<_> = log.snapshot().between(0, u64::MAX).map(|recorded| recorded.unwrap().event).collect();
+        let survivors: Vec<_> =
+            log.snapshot().between(0, u64::MAX).map(|recorded| recorded.unwrap().event).collect();
         assert!([promised, promised + BATCH].contains(&survivors.len()), "after {writes} writes");
         assert_eq!(survivors, events[..survivors.len()]);
-        assert!((1..=survivors.len() as u64).all(|position| log.snapshot().attachment(position).unwrap() == [7; 30_000]));
+        assert!(
+            (1..=survivors.len() as u64).all(|position| log
+                .snapshot()
+                .attachment(position)
+                .unwrap()
+                == [7; 30_000])
+        );
         if promised == events.len() {
             break;
         }

@@ -17,15 +17,40 @@ fn text(text: &str) -> Option<String> {
 
 pub fn events() -> Vec<Event> {
     let generation = Key::of("generation");
-    let source = Source { harness: "claude".into(), name: "s.jsonl".into(), path: "/h/p/s.jsonl".into(), home_path: "p/s.jsonl".into() };
-    let repository = Repository { checkout: "/w".into(), root: "/r".into(), remote: text("git.example/r"), default_branch: text("main") };
-    let places = [("/w/src", Place::Repository(repository)), ("/tmp", Place::Plain), ("/old", Place::Gone)];
-    let root = Root { harness: "codex".into(), path: "/h/.codex/sessions".into(), home_path: ".codex/sessions".into() };
+    let source = Source {
+        harness: "claude".into(),
+        name: "s.jsonl".into(),
+        path: "/h/p/s.jsonl".into(),
+        home_path: "p/s.jsonl".into(),
+    };
+    let repository = Repository {
+        checkout: "/w".into(),
+        root: "/r".into(),
+        remote: text("git.example/r"),
+        default_branch: text("main"),
+    };
+    let places =
+        [("/w/src", Place::Repository(repository)), ("/tmp", Place::Plain), ("/old", Place::Gone)];
+    let root = Root {
+        harness: "codex".into(),
+        path: "/h/.codex/sessions".into(),
+        home_path: ".codex/sessions".into(),
+    };
     let shape = Shape { kind: "TRAIN".into(), tool: text("Bash"), stem: text("gh run") };
     let counts = ShapeCounts { occurrences: 9, sessions: 4, days: 3 };
-    let fix = |subject| FixDeclared { project: "/r".into(), subject, note: "added a script".into(), effective_at: AT }.into();
+    let fix = |subject| {
+        FixDeclared {
+            project: "/r".into(),
+            subject,
+            note: "added a script".into(),
+            effective_at: AT,
+        }
+        .into()
+    };
     vec![
-        Captured::pack(generation, Some(source.clone()), 300, b"{}\n", b"{\"type\":\"user\"}\n").0.into(),
+        Captured::pack(generation, Some(source.clone()), 300, b"{}\n", b"{\"type\":\"user\"}\n")
+            .0
+            .into(),
         Moved { generation, to: source }.into(),
         normalized(generation).into(),
         Located { folders: places.map(|(folder, place)| (folder.into(), place)).into() }.into(),
@@ -44,7 +69,11 @@ pub fn events() -> Vec<Event> {
         .into(),
         Ran { version: "0.1.0".into(), sources: 3, new_bytes: 70_000, unreadable: 1 }.into(),
         Contested { shape: shape.clone(), counts, reason: "on purpose".into() }.into(),
-        fix(FixSubject::Hotspot { kind: "PAGING".into(), tool: text("Read"), target: text("src/big.rs") }),
+        fix(FixSubject::Hotspot {
+            kind: "PAGING".into(),
+            tool: text("Read"),
+            target: text("src/big.rs"),
+        }),
         fix(FixSubject::Finding(shape)),
         IntentNamed { project: "/r".into(), name: text("guest checkout"), from: AT }.into(),
     ]
@@ -57,15 +86,36 @@ fn normalized(generation: Key) -> Normalized {
         unmeasured: vec![("malformed_line".into(), 1)],
         excluded: vec![("mode".into(), 2)],
     };
-    let scope = Scope { session: "s".into(), agent: text("a"), cwd: text("/w"), branch: text("main") };
-    let facts = (1..).zip(bodies()).map(|(line, body)| Fact { scope: 0, line, at: Some(AT), copied: line == 2, body });
-    Normalized::new("claude", (generation, 300), 1, carry, coverage, &Facts { scopes: vec![scope], facts: facts.collect() })
+    let scope =
+        Scope { session: "s".into(), agent: text("a"), cwd: text("/w"), branch: text("main") };
+    let facts = (1..).zip(bodies()).map(|(line, body)| Fact {
+        scope: 0,
+        line,
+        at: Some(AT),
+        copied: line == 2,
+        body,
+    });
+    Normalized::new(
+        "claude",
+        (generation, 300),
+        1,
+        carry,
+        coverage,
+        &Facts { scopes: vec![scope], facts: facts.collect() },
+    )
 }
 
 fn bodies() -> Vec<Body> {
     use Outcome::*;
     let key = Key::of("fact");
-    let limit = Limit { name: text("codex"), window_minutes: Some(300), used: Some(4_250), resets_at: Some(AT), reached: true, text: text("4am") };
+    let limit = Limit {
+        name: text("codex"),
+        window_minutes: Some(300),
+        used: Some(4_250),
+        resets_at: Some(AT),
+        reached: true,
+        text: text("4am"),
+    };
     let mut bodies = vec![
         Body::Opened,
         Body::Sent(key),
@@ -84,19 +134,38 @@ fn bodies() -> Vec<Body> {
     bodies.extend([Speed::Standard, Speed::Fast, Speed::Flex, Speed::Ultrafast].map(request));
     bodies.extend([Decider::Person, Decider::Rule, Decider::Hook, Decider::Timeout].map(result));
     let outcomes = [Running, Succeeded, NoMatch, Failed, Rejected, Denied, Interrupted, NeverRan];
-    bodies.extend(outcomes.map(|outcome| Body::TaskEnded { task: "b1".into(), outcome: Some(outcome), stated_ms: Some(900) }));
+    bodies.extend(outcomes.map(|outcome| Body::TaskEnded {
+        task: "b1".into(),
+        outcome: Some(outcome),
+        stated_ms: Some(900),
+    }));
     bodies
 }
 
 fn request(speed: Speed) -> Body {
-    let tokens = Tokens { input: Some(1), cache_read: Some(200_000), cache_write_5m: Some(300), cache_write_1h: None, output: Some(5) };
+    let tokens = Tokens {
+        input: Some(1),
+        cache_read: Some(200_000),
+        cache_write_5m: Some(300),
+        cache_write_1h: None,
+        output: Some(5),
+    };
     Body::Request(Request {
         id: text("msg_1"),
         step: Some(Key::of("step")),
         variant: Some(Key::of("variant")),
         sent_as: Some(Key::of("sent")),
         side_requests: vec![SideRequest { model: text("advisor"), tokens }],
-        ..Request::new(Key::of("request"), Usage { speed, regional: true, web_searches: 2, stated_cost: Some(7), ..Usage::new(text("m"), tokens) })
+        ..Request::new(
+            Key::of("request"),
+            Usage {
+                speed,
+                regional: true,
+                web_searches: 2,
+                stated_cost: Some(7),
+                ..Usage::new(text("m"), tokens)
+            },
+        )
     })
 }
 
@@ -118,7 +187,14 @@ fn call() -> Call {
         Effect::Bookkeeping,
     ];
     let command = Some(Command { stem: text("cargo test"), text: "cargo test -p y".into() });
-    Call { key: Key::of("call"), step: Key::of("step"), tool: "Bash".into(), arguments: Some(Key::of("arguments")), command, effects }
+    Call {
+        key: Key::of("call"),
+        step: Key::of("step"),
+        tool: "Bash".into(),
+        arguments: Some(Key::of("arguments")),
+        command,
+        effects,
+    }
 }
 
 fn result(decider: Decider) -> Body {
@@ -152,16 +228,29 @@ fn rates() -> RatesAdopted {
         web_search: Some(10_000_000_000),
     };
     let rates = [AtSpeed::Both, AtSpeed::SpeedOnly, AtSpeed::LongOnly].map(rate).into();
-    RatesAdopted { origin: CardOrigin::BuiltIn, card: RateCard { as_of: Some(AT), rates, aliases: vec![("n".into(), "m".into())] } }
+    RatesAdopted {
+        origin: CardOrigin::BuiltIn,
+        card: RateCard { as_of: Some(AT), rates, aliases: vec![("n".into(), "m".into())] },
+    }
 }
 
 fn priced() -> Priced {
-    let applied = |origin| AppliedRate { origin, model: "m".into(), from: Some(AT), long: true, factor: Factor::ONE, per_token: RATES };
+    let applied = |origin| AppliedRate {
+        origin,
+        model: "m".into(),
+        from: Some(AT),
+        long: true,
+        factor: Factor::ONE,
+        per_token: RATES,
+    };
     let amounts = Amounts { buckets: [1, 2, 3, 0, u128::from(u64::MAX) + 1], fees: 5 };
     Priced {
         harness: "claude".into(),
         session: "s".into(),
         rates: [CardOrigin::Imported, CardOrigin::Config].map(applied).into(),
-        prices: vec![Assignment { usage: Key::of("usage"), price: Some((1, amounts)) }, Assignment { usage: Key::of("other"), price: None }],
+        prices: vec![
+            Assignment { usage: Key::of("usage"), price: Some((1, amounts)) },
+            Assignment { usage: Key::of("other"), price: None },
+        ],
     }
 }
