@@ -16,7 +16,7 @@ pub const START: Millis = 20_000 * DAY;
 pub const RATES: [u64; 5] = [100, 10, 125, 200, 500];
 
 /// A call and its result.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Act {
     call: Call,
     pub result: CallResult,
