@@ -11,6 +11,8 @@ pub mod json;
 mod lines;
 pub mod recent;
 mod sink;
+#[cfg(test)]
+pub mod testing;
 
 use std::sync::LazyLock;
 

@@ -39,16 +39,16 @@ pub fn tail(words: &[Word], folder: Option<&str>) -> Behavior {
 }
 
 pub fn sed(words: &[Word], folder: Option<&str>) -> Behavior {
-    let mut args = Args::parse(words, Valued { short: "ef", long: &["expression", "file"] });
-    // BSD sed takes its backup suffix, mostly an empty one, as a word of its own.
-    args.operands.retain(|word| !word.text.is_empty());
+    // A backup suffix is attached to `-i` or, in BSD sed, follows it as a mostly empty word.
+    let is_in_place = |word: &Word| word.text.starts_with("-i");
+    let is_other = |word: &&Word| !is_in_place(word) && !word.text.is_empty();
+    let others: Vec<_> = words.iter().filter(is_other).cloned().collect();
+    let mut args = Args::parse(&others, Valued { short: "ef", long: &["expression", "file"] });
     let mut scripts: Vec<_> = args.values(&["e", "expression", "f", "file"]).collect();
-    let in_place =
-        words.iter().any(|word| word.text.starts_with("-i")) || args.has(&["i", "in-place"]);
     if scripts.is_empty() {
         scripts.extend(args.shift().map(|script| &*script.text));
     }
-    if in_place {
+    if words.iter().any(is_in_place) || args.has(&["i", "in-place"]) {
         return change(&args.operands, folder);
     }
     if !args.has(&["n", "quiet", "silent"]) {

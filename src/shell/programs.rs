@@ -108,7 +108,9 @@ pub fn behavior(&Invocation { program, words, folder, heredoc, is_fed }: &Invoca
 #[rustfmt::skip]
 pub fn answers_with_exit_one(program: &str, words: &[Word]) -> bool {
     match program {
-        "git" => Args::leading(words, stem::GLOBAL_OPTIONS).1.first().is_some_and(|word| word.text == "grep"),
+        "git" => Args::leading(words, stem::GLOBAL_OPTIONS).1.iter().take(2).any(|word| {
+            matches!(&*word.text, "grep" | "check-ignore" | "--is-ancestor" | "--get")
+        }),
         _ => matches!(program,
             "grep" | "egrep" | "fgrep" | "zgrep" | "rg" | "ag" | "ack" | "pgrep" | "lsof" | "which"
             | "command" | "test" | "[" | "diff" | "cmp"

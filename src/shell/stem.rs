@@ -37,6 +37,14 @@ pub fn of(words: &[Word]) -> Option<String> {
     Some(stem)
 }
 
+#[rustfmt::skip]
+pub fn prepares(stem: &str) -> bool {
+    matches!(stem,
+        "source" | "." | "eval" | "nvm" | "mktemp" | "mkdir" | "kill" | "pkill" | "git add"
+        | "git fetch" | "gofmt" | "goimports" | "cargo fmt" | "go fmt" | "ruff format"
+    )
+}
+
 fn subcommand<'w>(words: &'w [Word<'w>]) -> Option<(&'w str, &'w [Word<'w>])> {
     let toolchains = words.iter().take_while(|word| word.text.starts_with('+')).count();
     let (word, rest) = Args::leading(&words[toolchains..], GLOBAL_OPTIONS).1.split_first()?;

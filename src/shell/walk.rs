@@ -37,6 +37,8 @@ enum Weight {
     Trivial,
     Waits,
     Looks,
+    /// It mostly comes before the command that the line is about.
+    Prepares,
     Changes,
     Runs,
 }
@@ -270,6 +272,10 @@ impl<'a> Walk<'a> {
     fn filter(&mut self, filter: Filter, pipeline: usize) {
         let (path, read) = match &mut self.effects[pipeline..] {
             [Effect::Read { path, region }] => (path.clone(), *region),
+            [Effect::List { path }] if let Filter::Matching(pattern) = filter => {
+                self.effects[pipeline] = Effect::Search { pattern, path: path.take() };
+                return;
+            }
             several => {
                 for effect in several {
                     match (effect, &filter) {
@@ -308,7 +314,10 @@ impl<'a> Walk<'a> {
         if self.main.as_ref().is_none_or(|(most, _)| weight > *most)
             && let Some(stem) = stem::of(words)
         {
-            self.main = Some((weight, stem));
+            let weight = if stem::prepares(&stem) { weight.min(Weight::Prepares) } else { weight };
+            if self.main.as_ref().is_none_or(|(most, _)| weight > *most) {
+                self.main = Some((weight, stem));
+            }
         }
     }
 }
@@ -323,7 +332,8 @@ fn weight(effect: &Effect) -> Weight {
 }
 
 fn word<'a>(word: &'a shuck_ast::Word, source: &'a str) -> Word<'a> {
-    match word.try_static_text(source) {
+    // Unlike `static_word_text`, this also removes the backslashes that quote.
+    match shuck_ast::static_command_name_text(word, source) {
         Some(text) => Word { text, is_literal: true },
         None => Word { text: word.span.slice(source).trim_matches('"').into(), is_literal: false },
     }

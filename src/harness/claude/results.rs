@@ -100,6 +100,7 @@ fn numbered_lines(text: Escaped) -> Option<Region> {
 }
 
 fn failure(result: &mut CallResult, record: &Record, text: Escaped, awaited: Option<Awaited>) {
+    let is_from_client = text.raw().starts_with("<tool_use_error>");
     let raw =
         text.raw().trim_start_matches("<tool_use_error>").trim_end_matches("</tool_use_error>");
     let text = Escaped::new(raw);
@@ -126,13 +127,20 @@ fn failure(result: &mut CallResult, record: &Record, text: Escaped, awaited: Opt
                 };
                 action::exited(result, code, exit_one, output);
             }
+            // The client states its reason first, and may go on to quote the call.
+            None if is_from_client => {
+                (result.outcome, result.message) = (Some(Outcome::Failed), first_line(text));
+            }
             None => action::ended_badly(result, Outcome::Failed, text),
         },
     }
 }
 
 fn first_line(text: Escaped) -> Option<String> {
-    text.excerpt(excerpt::MESSAGE).lines().next().map(str::to_owned)
+    // A line that ends in a colon only announces the next.
+    let excerpt = text.excerpt(excerpt::MESSAGE);
+    let line = excerpt.lines().find(|line| !line.is_empty() && !line.ends_with(':'));
+    line.or(excerpt.lines().next()).map(str::to_owned)
 }
 
 /// Why the call did not run to its end, where that is no fault of the call.

@@ -18,8 +18,13 @@ const INJECTED: &[&str] = &["<local-command-", "<bash-stdout>", "<bash-stderr>"]
 /// How a prompt begins that no person typed.
 const RELAYED: &[&str] = &["<teammate-message", "Implement the following plan:"];
 /// What editors and wrappers put before the typed text.
-const PREAMBLES: &[&str] =
-    &["ide_opened_file", "ide_selection", "system_instruction", "system-reminder"];
+const PREAMBLES: &[&str] = &[
+    "ide_opened_file",
+    "ide_selection",
+    "system_instruction",
+    "system-instruction",
+    "system-reminder",
+];
 
 impl Reader<'_> {
     pub(super) fn user(&mut self, record: &Record) -> Verdict {
