@@ -1,5 +1,6 @@
 //! Generated histories, with a model of their right totals that shares no code with ratchet's counting.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use proptest::collection::vec;
@@ -81,7 +82,7 @@ fn responses(most: usize) -> impl Strategy<Value = Vec<Response>> {
 }
 
 /// `models` picks from [`MODELS`], whose last has no price.
-pub fn history_of(models: std::ops::Range<usize>) -> impl Strategy<Value = History> {
+fn history_of(models: Range<usize>, sessions: Range<usize>) -> impl Strategy<Value = History> {
     let kind = (
         select(vec![Dialect::Claude, Dialect::Codex]),
         select(PROJECTS.to_vec()),
@@ -96,15 +97,20 @@ pub fn history_of(models: std::ops::Range<usize>) -> impl Strategy<Value = Histo
                 if dialect == Dialect::Claude { (subagent, fork) } else { Default::default() };
             Session { dialect, project, model, start_hour, responses, subagent, fork }
         });
-    vec(session, 1..7).prop_map(History)
+    vec(session, sessions).prop_map(History)
 }
 
 pub fn history() -> impl Strategy<Value = History> {
-    history_of(0..MODELS.len())
+    history_of(0..MODELS.len(), 1..7)
+}
+
+/// Enough sessions for shapes to persist.
+pub fn busy_history() -> impl Strategy<Value = History> {
+    history_of(0..MODELS.len(), 7..10)
 }
 
 pub fn unpriced_history() -> impl Strategy<Value = History> {
-    history_of(MODELS.len() - 1..MODELS.len())
+    history_of(MODELS.len() - 1..MODELS.len(), 1..7)
 }
 
 impl History {

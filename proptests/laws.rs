@@ -11,7 +11,7 @@ use ratchet_projections::catalog;
 use serde_json::{Value, json};
 
 use crate::answers;
-use crate::history::{History, history, unpriced_history};
+use crate::history::{History, busy_history, history, unpriced_history};
 use crate::sandbox::Sandbox;
 
 const GROUPINGS: [&str; 7] = ["day", "week", "month", "session", "project", "model", "harness"];
@@ -133,6 +133,44 @@ proptest! {
                 prop_assert_eq!(cost, model.nanodollars, "{:?}", query);
             }
         }
+    }
+
+    #[test]
+    fn contests_are_permanent(first in busy_history(), later in busy_history(), chosen in any::<Index>()) {
+        let sandbox = read_at_once(&first);
+        let findings = sandbox.rows(&["findings"]);
+        prop_assume!(!findings.is_empty());
+        let id = chosen.get(&findings)["id"].as_str().unwrap();
+        let frozen = sandbox.rows(&["findings", "contest", id, "--reason", "it is on purpose"]);
+        prop_assert_eq!(&frozen[0]["status"], "contested");
+        for (path, bytes) in later.files() {
+            let renamed = |text: &str| text.replace("session-", "later-");
+            sandbox.write(renamed(path.to_str().unwrap()), renamed(str::from_utf8(&bytes).unwrap()));
+        }
+        for step in [&["run"][..], &["normalize", "--rescan"], &["sweep"], &["replay"], &["run"]] {
+            sandbox.ok(step);
+            let with_id = |args: &[&str]| sandbox.rows(args).into_iter().filter(|row| row["id"] == id).collect::<Vec<_>>();
+            prop_assert!(with_id(&["findings", "--limit", "0"]).is_empty());
+            fs::remove_file(sandbox.store().join("views.redb")).unwrap();
+            prop_assert_eq!(&with_id(&["findings", "--all", "--limit", "0"]), &frozen);
+        }
+    }
+
+    #[test]
+    fn findings_are_portable(history in busy_history()) {
+        let (here, elsewhere) = (read_at_once(&history), Sandbox::new());
+        for (path, bytes) in history.files() {
+            elsewhere.write(path, str::from_utf8(&bytes).unwrap().replace("zq", "other"));
+        }
+        elsewhere.ok(&["run"]);
+        let findings = here.rows(&["findings", "--limit", "0"]);
+        prop_assume!(!findings.is_empty());
+        prop_assert_eq!(&findings, &elsewhere.rows(&["findings", "--limit", "0"]));
+        prop_assert!(answers::fields(&json!(findings)).iter().all(|(field, _)| !field.contains("seconds")));
+        let log = Store::locate(Some(here.store())).unwrap().peek().unwrap().log;
+        let sweeps = log.between(0, u64::MAX).map(|recorded| recorded.unwrap().event).filter(|event| event.name() == "Swept");
+        let written = json!([findings, sweeps.collect::<Vec<_>>()]).to_string();
+        prop_assert!(!written.contains("zq"), "{}", written);
     }
 
     /// Crashes are tried at every write in the events crate, and as real kills in tests/cli.

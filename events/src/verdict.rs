@@ -57,6 +57,6 @@ pub struct FixDeclared {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FixSubject {
-    Hotspot { kind: String, tool: Option<String>, target: Option<String> },
+    Hotspot { id: String, kind: String, tool: Option<String>, target: Option<String> },
     Finding(Shape),
 }

@@ -7,6 +7,7 @@ pub mod calendar;
 pub mod catalog;
 mod error;
 pub mod findings;
+pub mod fixes;
 pub mod friction;
 mod ids;
 pub mod journal;

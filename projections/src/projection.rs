@@ -13,6 +13,7 @@ pub static ALL: &[&dyn Projection] = &[
     &catalog::Places,
     &journal::Journal,
     &findings::Findings,
+    &crate::fixes::Fixes,
     &usage::UsageView,
     &friction::Friction,
 ];

@@ -82,10 +82,18 @@ impl App {
         envelope: &Envelope<R, S>,
         draw: impl FnOnce(&mut Screen),
     ) -> Result<()> {
+        self.present_on(Screen::new(), envelope, draw)
+    }
+
+    pub fn present_on<R: Serialize, S: Serialize>(
+        &self,
+        mut screen: Screen,
+        envelope: &Envelope<R, S>,
+        draw: impl FnOnce(&mut Screen),
+    ) -> Result<()> {
         if self.json {
             return output::print(&envelope.to_json());
         }
-        let mut screen = Screen::new();
         draw(&mut screen);
         screen.caveats(&envelope.meta.caveats).show()
     }

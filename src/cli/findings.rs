@@ -73,7 +73,7 @@ impl Contest {
     }
 }
 
-fn draw(screen: &mut Screen, rows: &[Row], hidden: u64) {
+pub(super) fn draw(screen: &mut Screen, rows: &[Row], hidden: u64) {
     let mut table = Table::new([
         Column::label("Id"),
         Column::label("Kind"),

@@ -5,14 +5,17 @@ mod demo;
 mod events;
 mod explain;
 mod findings;
+mod fixes;
 mod hotspots;
 pub mod output;
 mod query;
 mod rates;
 mod replay;
+mod report;
 mod run;
 mod stages;
 mod tables;
+mod trends;
 mod verify;
 
 use std::process::ExitCode;
@@ -59,6 +62,14 @@ verbs! {
     Explain(explain::Explain),
     /// Shapes of friction that have persisted
     Findings(findings::Findings),
+    /// Declare that you fixed a hotspot or a finding
+    Fix(fixes::Fix),
+    /// See whether each fix held
+    Fixes(fixes::Fixes),
+    /// Friction by month or week, against the period before
+    Trends(trends::Trends),
+    /// Every figure in one report
+    Report(report::Report),
     /// Ask a question and get JSON
     Query(query::Query),
     /// List the prices of models, or import more

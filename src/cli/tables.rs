@@ -12,7 +12,7 @@ use crate::Result;
 const SESSION_ID_CHARS: usize = 13;
 
 macro_rules! tables {
-    ($($name:ident => $grouping:ident, $title:literal;)*) => {$(
+    ($($name:ident => $grouping:ident;)*) => {$(
         #[derive(clap::Args)]
         pub struct $name {
             #[command(flatten)]
@@ -21,17 +21,17 @@ macro_rules! tables {
 
         impl $name {
             pub fn run(self, app: &App) -> Result<()> {
-                show(app, Grouping::$grouping, $title, self.selection)
+                show(app, Grouping::$grouping, self.selection)
             }
         }
     )*};
 }
 
 tables! {
-    Daily => Day, "Date";
-    Weekly => Week, "Week of";
-    Monthly => Month, "Month";
-    BySession => Session, "Session";
+    Daily => Day;
+    Weekly => Week;
+    Monthly => Month;
+    BySession => Session;
 }
 
 const FIGURES: [Column; 6] = [
@@ -43,52 +43,62 @@ const FIGURES: [Column; 6] = [
     Column::number("List cost"),
 ];
 
-fn show(app: &App, by: Grouping, title: &'static str, selection: Selection) -> Result<()> {
-    let breakdown = selection.breakdown;
+fn show(app: &App, by: Grouping, selection: Selection) -> Result<()> {
     let answer = app.ask::<Usage>(&Params { by: Some(by), selection })?;
-    let labels = match by {
-        Grouping::Session => {
-            vec![Column::label(title), Column::text("Project"), Column::text("Title")]
-        }
-        _ if breakdown => vec![Column::label(title)],
-        _ => vec![Column::label(title), Column::text("Models").optional(4)],
-    };
-    let cells = |mut start: Vec<String>, usage: &UsageFields| {
-        start.resize(labels.len(), String::new());
-        start.into_iter().chain(figures(usage))
-    };
     app.present(&answer, |screen| {
+        let totals = &answer.summary.totals;
         if answer.rows.is_empty() {
             screen.line("No requests were recorded for that.");
             return;
         }
-        let mut table = Table::new(labels.iter().copied().chain(FIGURES));
-        for row in &answer.rows {
-            table.row(cells(row_labels(row), &row.usage));
-            for part in row.breakdown.iter().flatten() {
-                table.detail(cells(
-                    vec![format!("  {}", part.key.as_deref().map_or("(no model)", short_model))],
-                    &part.usage,
-                ));
-            }
-        }
-        let totals = &answer.summary.totals;
-        table.total(cells(vec!["Total".into()], totals));
-        screen.table(&table);
+        screen.table(&table(by, &answer.rows, totals));
         if totals.unpriced_requests > 0 && totals.list_cost_usd.is_some() {
             screen.styled(DIM, "+ marks a cost that leaves out requests without a price.");
         }
     })
 }
 
-fn row_labels(row: &Row) -> Vec<String> {
-    let key = row.key.as_deref().unwrap_or("(undated)");
+pub(super) fn table(by: Grouping, rows: &[Row], totals: &UsageFields) -> Table {
+    let models = Column::text("Models").optional(4);
+    let mut labels = match by {
+        Grouping::Day => vec![Column::label("Date"), models],
+        Grouping::Week => vec![Column::label("Week of"), models],
+        Grouping::Month => vec![Column::label("Month"), models],
+        Grouping::Session => {
+            vec![Column::label("Session"), Column::text("Project"), Column::text("Title")]
+        }
+        Grouping::Project => vec![Column::text("Project")],
+        Grouping::Model => vec![Column::text("Model")],
+        Grouping::Harness => vec![Column::label("Harness")],
+    };
+    if by != Grouping::Session && rows.iter().any(|row| row.breakdown.is_some()) {
+        labels.truncate(1);
+    }
+    let cells = |mut start: Vec<String>, usage: &UsageFields| {
+        start.resize(labels.len(), String::new());
+        start.into_iter().chain(figures(usage))
+    };
+    let mut table = Table::new(labels.iter().copied().chain(FIGURES));
+    for row in rows {
+        table.row(cells(row_labels(by, row), &row.usage));
+        for part in row.breakdown.iter().flatten() {
+            let model = part.key.as_deref().map_or("(no model)", short_model);
+            table.detail(cells(vec![format!("  {model}")], &part.usage));
+        }
+    }
+    table.total(cells(vec!["Total".into()], totals));
+    table
+}
+
+fn row_labels(by: Grouping, row: &Row) -> Vec<String> {
+    let key = row.key.as_deref().unwrap_or("(unknown)");
     match &row.session {
         Some(session) => vec![
             key.chars().take(SESSION_ID_CHARS).collect(),
             session.project.as_deref().map_or(NOT_MEASURED, project_name).to_owned(),
             session.title.as_ref().map(ToString::to_string).unwrap_or_default(),
         ],
+        None if by == Grouping::Project => vec![project_name(key).to_owned()],
         None => vec![
             key.to_owned(),
             row.models.iter().map(|model| short_model(model)).collect::<Vec<_>>().join(", "),

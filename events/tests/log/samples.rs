@@ -70,6 +70,7 @@ pub fn events() -> Vec<Event> {
         Ran { version: "0.1.0".into(), sources: 3, new_bytes: 70_000, unreadable: 1 }.into(),
         Contested { shape: shape.clone(), counts, reason: "on purpose".into() }.into(),
         fix(FixSubject::Hotspot {
+            id: "h-0123456789".into(),
             kind: "PAGING".into(),
             tool: text("Read"),
             target: text("src/big.rs"),

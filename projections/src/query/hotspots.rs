@@ -1,6 +1,7 @@
 //! Friction summed by kind, tool, project and target.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use ratchet_events::time;
 use schemars::JsonSchema;
@@ -117,6 +118,21 @@ impl Query for Hotspots {
             .with_caveats(caveats)
             .with_caveats(selection.projects.caveats())
             .try_map(|hotspot| Ok(hotspot.into()))
+    }
+}
+
+impl Hotspots {
+    /// The first `count` hotspots that differ in kind, and how many hotspots there are in all.
+    pub fn one_of_each_kind(
+        context: &Context,
+        order: Order,
+        count: usize,
+    ) -> Result<(Vec<Row>, usize)> {
+        let mut hotspots = friction::digest(context.views, |_| true)?.hotspots;
+        hotspots.sort_unstable_by(|a, b| rank(a, order).cmp(&rank(b, order)));
+        let (all, mut kinds) = (hotspots.len(), BTreeSet::new());
+        let firsts = hotspots.into_iter().filter(|hotspot| kinds.insert(hotspot.spot.kind));
+        Ok((firsts.take(count).map(Row::from).collect(), all))
     }
 }
 

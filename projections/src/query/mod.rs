@@ -7,11 +7,14 @@ pub mod coverage;
 mod envelope;
 pub mod explain;
 pub mod findings;
+pub mod fixes;
 pub mod friction;
 pub mod hotspots;
+pub mod report;
 pub mod requests;
 pub mod sessions;
 pub mod signatures;
+pub mod trends;
 pub mod usage;
 
 use schemars::JsonSchema;
@@ -26,6 +29,9 @@ pub static ALL: &[Registered] = &[
     Registered::of::<usage::Usage>(),
     Registered::of::<sessions::Sessions>(),
     Registered::of::<requests::Requests>(),
+    Registered::of::<trends::Trends>(),
+    Registered::of::<fixes::Fixes>(),
+    Registered::of::<report::Report>(),
     Registered::of::<coverage::Coverage>(),
     Registered::of::<hotspots::Hotspots>(),
     Registered::of::<signatures::Signatures>(),

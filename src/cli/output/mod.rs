@@ -1,5 +1,6 @@
 //! Everything that is printed goes through here, so no text from a transcript can command a terminal.
 
+mod markdown;
 mod progress;
 mod table;
 
@@ -21,6 +22,7 @@ pub const NOT_MEASURED: &str = "-";
 /// Prose is wrapped here even on a wider terminal.
 const PROSE_WIDTH: usize = 100;
 
+pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const WARNING: Style = AnsiColor::Yellow.on_default();
@@ -31,6 +33,7 @@ pub struct Screen {
     /// `None` when the output is no terminal and nothing says how wide it is.
     width: Option<usize>,
     color: bool,
+    markdown: bool,
 }
 
 impl Screen {
@@ -45,15 +48,28 @@ impl Screen {
             text: String::new(),
             width: variable("COLUMNS").and_then(|columns| columns.parse().ok()).or(terminal),
             color,
+            markdown: false,
+        }
+    }
+
+    /// With `markdown`, the same calls write a document.
+    pub fn of(markdown: bool) -> Self {
+        if markdown {
+            Self { text: String::new(), width: None, color: false, markdown }
+        } else {
+            Self::new()
         }
     }
 
     /// One line, as it is.
     pub fn line(&mut self, text: impl Display) -> &mut Self {
-        self.styled(Style::new(), text)
+        self.styled(PLAIN, text)
     }
 
     pub fn styled(&mut self, style: Style, text: impl Display) -> &mut Self {
+        if self.markdown {
+            return self.markup("", text);
+        }
         let (text, style) = (text.to_string(), if self.color { style } else { Style::new() });
         self.text += &format!("{style}{}{style:#}\n", visible(&text, |_| false).trim_end());
         self
@@ -61,7 +77,17 @@ impl Screen {
 
     /// A title, after a gap.
     pub fn heading(&mut self, text: impl Display) -> &mut Self {
-        self.gap().styled(BOLD, text)
+        if self.markdown { self.markup("## ", text) } else { self.gap().styled(BOLD, text) }
+    }
+
+    pub fn subheading(&mut self, text: impl Display) -> &mut Self {
+        if self.markdown { self.markup("### ", text) } else { self.gap().styled(BOLD, text) }
+    }
+
+    /// A block of Markdown: our marker, then text that stays text.
+    fn markup(&mut self, marker: &str, text: impl Display) -> &mut Self {
+        self.gap().text += &format!("{marker}{}\n", markdown::escape(&text.to_string()));
+        self
     }
 
     /// An empty line, unless there is one or nothing came before.
@@ -86,6 +112,10 @@ impl Screen {
     }
 
     pub fn table(&mut self, table: &Table) -> &mut Self {
+        if self.markdown {
+            self.gap().text += &table.markdown();
+            return self;
+        }
         table
             .lines(self.width)
             .into_iter()

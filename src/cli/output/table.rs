@@ -4,7 +4,7 @@ use anstyle::Style;
 use ratchet_projections::text::visible;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::{BOLD, DIM};
+use super::{BOLD, DIM, markdown};
 
 const GAP: &str = "  ";
 /// Text is not shortened below this; a column is dropped instead.
@@ -91,6 +91,19 @@ impl Table {
             cells.collect::<Vec<_>>().join(GAP)
         };
         self.rows.iter().map(|(style, cells)| (*style, line(cells))).collect()
+    }
+
+    pub(super) fn markdown(&self) -> String {
+        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+        let mut lines: Vec<_> = self
+            .rows
+            .iter()
+            .map(|(_, cells)| line(cells.iter().map(|cell| markdown::escape(cell)).collect()))
+            .collect();
+        let alignment =
+            |column: &Column| if column.kind == Kind::Number { "--:" } else { "---" }.to_owned();
+        lines.insert(1, line(self.columns.iter().map(alignment).collect()));
+        lines.concat()
     }
 
     /// The columns that stay, with their widths.

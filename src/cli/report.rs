@@ -1,0 +1,71 @@
+//! `ratchet report`: every figure that can be cited, drawn by the verbs that own them.
+
+use ratchet_projections::query::coverage;
+use ratchet_projections::query::report::{self, Params, Sections};
+use ratchet_projections::query::usage::{Grouping, Row};
+use ratchet_projections::text::grouped;
+
+use super::output::{Column, NOT_MEASURED, Screen, Table};
+use super::{App, findings, fixes, hotspots, tables, trends};
+use crate::Result;
+
+#[derive(clap::Args)]
+pub struct Report {
+    #[command(flatten)]
+    params: Params,
+    /// Print Markdown
+    #[arg(long)]
+    markdown: bool,
+}
+
+impl Report {
+    pub fn run(self, app: &App) -> Result<()> {
+        let answer = app.ask::<report::Report>(&self.params)?;
+        app.present_on(Screen::of(self.markdown), &answer, |screen| {
+            draw(screen, &answer.rows, &answer.summary)
+        })
+    }
+}
+
+fn draw(screen: &mut Screen, harnesses: &[Row], report: &Sections) {
+    screen.heading("Usage");
+    for (by, rows) in [
+        (Grouping::Harness, harnesses),
+        (Grouping::Month, &report.usage_by_month.rows),
+        (Grouping::Project, &report.usage_by_project.rows),
+        (Grouping::Model, &report.usage_by_model.rows),
+    ] {
+        screen.table(&tables::table(by, rows, &report.totals)).gap();
+    }
+    screen.heading("Coverage").table(&coverage_table(&report.coverage.rows));
+    screen.heading("Hotspots").table(&hotspots::table(&report.hotspots.rows));
+    trends::draw(screen.heading("Trends"), &report.trends.rows, &report.trends.summary, false);
+    findings::draw(screen.heading("Findings"), &report.findings.rows, 0);
+    if !report.fixes.rows.is_empty() {
+        fixes::draw(screen.heading("Fixes"), &report.fixes.rows);
+    }
+    screen.heading("Caveats");
+}
+
+fn coverage_table(rows: &[coverage::Row]) -> Table {
+    let figures = ["Files", "Records", "In scope", "Understood"].map(Column::number);
+    let mut table = Table::new(
+        [Column::label("Harness")]
+            .into_iter()
+            .chain(figures)
+            .chain([Column::text("Most left out").optional(1)]),
+    );
+    let share = |share: Option<f64>| share.map_or(NOT_MEASURED.into(), |share| format!("{share}%"));
+    for row in rows {
+        let left_out = row.dominant_excluded_shape.clone().unwrap_or_default();
+        table.row([
+            row.harness.clone(),
+            grouped(row.files),
+            grouped(row.counts.captured),
+            share(row.in_scope_pct),
+            share(row.coverage_pct),
+            left_out,
+        ]);
+    }
+    table
+}
