@@ -156,7 +156,7 @@ fn any_between(marks: &[Moment], after: Moment, until: Moment) -> bool {
 /// The files that a call read, unless it came to nothing.
 pub fn reads<'a>(action: &'a Action<'a>) -> impl Iterator<Item = Read<'a>> {
     let delivered = matches!(action.outcome(), None | Some(Outcome::Succeeded));
-    let result = action.result.as_deref().filter(|_| action.call.effects.len() == 1);
+    let result = action.result.as_deref().filter(|_| does_one_thing(action));
     action.effects().filter(move |_| delivered).filter_map(move |(effect, place)| {
         let Effect::Read { path, region: asked } = effect else { return None };
         let file_lines = result.and_then(|result| result.file_lines);
@@ -185,6 +185,10 @@ pub fn edits<'a>(action: &'a Action<'a>) -> impl Iterator<Item = Option<&'a str>
     })
 }
 
+pub fn does_one_thing(action: &Action) -> bool {
+    action.call.effects.len() == 1
+}
+
 pub fn is_edit(action: &Action) -> bool {
     does(action, |effect| matches!(effect, Effect::Edit { .. }))
 }
@@ -204,6 +208,14 @@ pub fn does(action: &Action, wanted: impl Fn(&Effect) -> bool) -> bool {
 /// It hands the work to a person or another agent.
 pub fn hands_over(effect: &Effect) -> bool {
     matches!(effect, Effect::Delegate | Effect::Ask { .. } | Effect::Plan { .. })
+}
+
+/// What a call failed with, unless that only names a test that did not pass: the call did its job.
+pub fn error<'a>(action: &'a Action) -> Option<&'a str> {
+    let message = action.result.as_ref()?.message.as_deref()?;
+    let is_verdict =
+        ["--- FAIL", "FAIL ", "FAIL\t", "(fail)"].iter().any(|mark| message.starts_with(mark));
+    (action.outcome() == Some(Outcome::Failed) && !is_verdict).then_some(message)
 }
 
 pub fn stem<'a>(action: &Action<'a>) -> Option<Target<&'a str>> {

@@ -103,6 +103,16 @@ fn ceremony_is_not_an_empty_search_a_refusal_or_a_test_after_an_edit() {
     assert_eq!(Story::of([failure(), shell("cargo test")]).count(Ceremony), 0);
 }
 
+#[test]
+fn ceremony_is_not_polling_or_a_closer_look_at_a_failing_test() {
+    let mut later = shell("gh pr checks| 7 --required");
+    later.call.effects.push(Effect::Sleep);
+    assert_eq!(Story::of([shell("gh pr checks| 7").failing("pending"), later]).count(Ceremony), 0);
+    let runs = ["go test| ./...", "go test| ./... -v"]
+        .map(|run| shell(run).failing("--- FAIL: TestCart (0.1s)"));
+    assert_eq!(Story::of(runs).count(Ceremony), 0);
+}
+
 fn sqlite(path: &str) -> Act {
     shell(&format!("sqlite3| {path}")).doing(Effect::Database { path: path.into() })
 }
@@ -188,5 +198,6 @@ fn recurring_is_one_error_in_several_sessions_whatever_its_particulars() {
 #[test]
 fn recurring_is_not_a_message_that_names_no_error() {
     assert_eq!(recurring(&["Exit code 1"; 3]), 0);
+    assert_eq!(recurring(&["--- FAIL: TestCart (0.1s)"; 3]), 0);
     assert_eq!(recurring(&["Tests: 2 failed, 40 passed"; 3]), 0);
 }

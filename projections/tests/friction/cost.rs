@@ -66,6 +66,9 @@ fn bloat_is_costed_over_the_requests_that_carry_it_until_a_compaction() {
     assert_eq!(found[0].waste, waste(3 * 10_000, 10_000 * (125 + 2 * 10)));
     assert_eq!(evidence(found)["carried_by_requests"], 3);
     assert_eq!(large().count(Bloat), 0);
+    let file_of =
+        |bytes| Story::of([read("a.rs", 1, 900).showing(bytes, "")]).billed(first).count(Bloat);
+    assert_eq!((file_of(39_999), file_of(40_000)), (0, 1));
     assert_eq!(
         Story::of([shell("git log").showing(9_000, "")]).billed(first).billed(later).count(Bloat),
         0

@@ -73,6 +73,27 @@ fn paging_is_not_a_look_at_an_edit_or_a_later_visit() {
 }
 
 #[test]
+fn paging_is_a_jump_only_where_a_response_went_on_nothing_else() {
+    let far = || read("a.rs", 500, 580);
+    assert_eq!(Story::of([top(), far()]).count(Paging), 1);
+    assert_eq!(Story::of([top(), search("total"), far()]).count(Paging), 0);
+    assert_eq!(Story::of([top(), search("total"), read("a.rs", 81, 160)]).count(Paging), 1);
+    assert_eq!(Story::new("s").respond([top(), read("a.rs", 81, 160)]).count(Paging), 0);
+}
+
+#[test]
+fn rephrase_is_not_the_next_step_after_a_search_with_results() {
+    let then = |first| Story::of([first]).respond([top(), search("retryLimit")]).count(Rephrase);
+    assert_eq!(then(search("retry_limit")), 0);
+    assert_eq!(then(search("retry_limit").ending(Outcome::NoMatch)), 1);
+    assert_eq!(
+        Story::of([search("packages/cli/index.ts"), search("packages/cli/drift.ts")])
+            .count(Rephrase),
+        0
+    );
+}
+
+#[test]
 fn rephrase_is_consecutive_searches_whose_terms_overlap() {
     let found =
         Story::of([search("parse_config").ending(Outcome::NoMatch), search(r"fn\s+parseConfig")])

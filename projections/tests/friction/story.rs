@@ -18,7 +18,7 @@ pub const RATES: [u64; 5] = [100, 10, 125, 200, 500];
 /// A call and its result.
 #[derive(Clone, Debug)]
 pub struct Act {
-    call: Call,
+    pub call: Call,
     pub result: CallResult,
     ms: Millis,
 }

@@ -11,6 +11,8 @@ use crate::friction::{Hotspot, Target, Unit};
 use crate::text::{Excerpt, counted, grouped};
 
 const MIN_BYTES: u64 = 24_000;
+/// A source file is mostly read whole on purpose, so it takes more.
+const MIN_FILE_BYTES: u64 = 40_000;
 /// So much of any result is taken to have been needed.
 const NEEDED_BYTES: u64 = 8_000;
 
@@ -26,19 +28,20 @@ impl Detector for Bloat {
     const NAME: &str = "BLOAT";
     const VERSION: u32 = 1;
     const ABOUT: &str = "A large result stays in the context, and every later request pays for it";
-    const THRESHOLDS: &[(&str, u64)] = &[("min_bytes", MIN_BYTES), ("needed_bytes", NEEDED_BYTES)];
+    const THRESHOLDS: &[(&str, u64)] = &[("min_bytes", MIN_BYTES), ("min_file_bytes", MIN_FILE_BYTES), ("needed_bytes", NEEDED_BYTES)];
     const UNIT: Unit = Unit::Call;
 
     fn detect<'a>(scene: &Scene<'a>) -> Vec<Sighting<'a, Self>> {
         let is_meant_to_stay = |effect: &Effect| scene::hands_over(effect) || matches!(effect, Effect::Skill { .. });
         let sightings = scene.actions().filter_map(|(step, action)| {
             let bytes = action.result.as_ref()?.shown_bytes.filter(|bytes| *bytes >= MIN_BYTES)?;
-            if step.carriers.is_empty() || scene::does(action, is_meant_to_stay) {
+            let only_reads = !scene::does(action, |effect| !matches!(effect, Effect::Read { .. }));
+if step.carriers.is_empty() || (only_reads && bytes < MIN_FILE_BYTES) || scene::does(action, is_meant_to_stay) {
                 return None;
             }
             let command = scene::command(action).map(excerpt);
             let evidence = Self { bytes, carried_by_requests: step.carriers.len() as u64, command };
-            let sighting = match scene::reads(action).next().filter(|_| action.call.effects.len() == 1) {
+            let sighting = match scene::reads(action).next().filter(|_| scene::does_one_thing(action)) {
                 Some(read) => Sighting::at_read(&read, evidence),
                 None => Sighting::at(action, evidence),
             };

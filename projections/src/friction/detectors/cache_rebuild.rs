@@ -90,7 +90,7 @@ impl Detector for CacheRebuild {
                 duration(self.lifetime_ms)
             ),
             Cause::ModelSwitch => "Each model has its own cache. Choose the model when a session starts, or give the other model's work to a subagent.".to_owned(),
-            Cause::PrefixChanged => "A change early in the prompt voids all that follows. Set MCP servers, tools, modes and instruction files before a session starts, and leave them until it ends.".to_owned(),
+            Cause::PrefixChanged => "A change early in the prompt voids all that follows. Set MCP servers, tools, modes and instruction files before a session starts, and leave them until it ends. Some of these are misses at the provider, which nothing prevents.".to_owned(),
         }
     }
 

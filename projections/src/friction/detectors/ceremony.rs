@@ -1,6 +1,6 @@
 //! CEREMONY: a command that fails, and is tried again with a tweak.
 
-use ratchet_events::fact::Outcome;
+use ratchet_events::fact::{Effect, Outcome};
 use serde::{Deserialize, Serialize};
 
 use super::{Detector, Sighting, how_often, subject};
@@ -69,7 +69,9 @@ impl Detector for Ceremony {
     }
 
     fn is_telling(&self) -> bool {
-        self.worked.is_some()
+        /// A longer command is too particular to be copied into instructions.
+        const QUOTABLE_BYTES: usize = 120;
+        self.worked.as_ref().is_some_and(|worked| worked.as_str().len() <= QUOTABLE_BYTES)
     }
 
     fn describe(&self, hotspot: &Hotspot) -> String {
@@ -92,14 +94,16 @@ impl Detector for Ceremony {
 
 fn sighting(Attempts { first, last, steps }: Attempts) -> Option<Sighting<Ceremony>> {
     let (failed, retried) = (scene::command(first)?, scene::command(last)?);
-    if failed == retried {
+    let worked = matches!(last.outcome(), Some(Outcome::Succeeded | Outcome::NoMatch));
+    // Running a failing test again to see more of it is debugging.
+    if failed == retried || (!worked && scene::error(first).is_none()) {
         return None;
     }
     let evidence = Ceremony {
         failed: excerpt(failed),
         error: first.result.as_ref()?.message.as_deref().map(excerpt),
         retried: excerpt(retried),
-        worked: (last.outcome() == Some(Outcome::Succeeded)).then(|| excerpt(retried)),
+        worked: worked.then(|| excerpt(retried)),
         attempts: steps.len() as u64,
     };
     let failures = steps[..steps.len() - 1].iter().map(|&step| Charge::Response { step });
@@ -108,6 +112,10 @@ fn sighting(Attempts { first, last, steps }: Attempts) -> Option<Sighting<Ceremo
 
 fn is_retry(failure: &Action, action: &Action) -> bool {
     let Some((before, after)) = scene::command(failure).zip(scene::command(action)) else { return false };
+    // To wait and ask again is polling.
+    if scene::does(action, |effect| *effect == Effect::Sleep) {
+        return false;
+    }
     let (before, after) = (words(before), words(after));
     let shared = before.iter().filter(|word| after.contains(word)).count();
     if failure.stem() == action.stem() {

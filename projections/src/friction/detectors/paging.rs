@@ -12,6 +12,8 @@ use crate::text::grouped;
 
 /// Reads further apart than this are separate visits to the file.
 const MAX_RESPONSES_APART: u64 = 3;
+/// Regions this close to each other adjoin.
+const MAX_LINES_APART: u64 = 20;
 /// How many of a visit's pages a read is compared with.
 const REMEMBERED_PAGES: usize = 32;
 
@@ -24,42 +26,44 @@ pub struct Paging {
     pub file_lines: Option<u32>,
 }
 
-#[derive(Default)]
-struct Visit {
-    pages: Vec<Region>,
-    last_step: usize,
+struct Page {
+    region: Region,
+    step: usize,
 }
 
 impl Detector for Paging {
     const NAME: &str = "PAGING";
     const VERSION: u32 = 1;
     const ABOUT: &str = "A file is read piece by piece";
-    const THRESHOLDS: &[(&str, u64)] = &[("max_responses_apart", MAX_RESPONSES_APART)];
+    const THRESHOLDS: &[(&str, u64)] = &[("max_responses_apart", MAX_RESPONSES_APART), ("max_lines_apart", MAX_LINES_APART)];
     const UNIT: Unit = Unit::Read;
 
     fn detect<'a>(scene: &Scene<'a>) -> Vec<Sighting<'a, Self>> {
-        let mut visits: HashMap<&str, Visit> = HashMap::default();
+        let mut visits: HashMap<&str, Vec<Page>> = HashMap::default();
         let mut sightings = Vec::new();
         for (step, action) in scene.actions() {
             for (read, region) in scene::reads(action).filter_map(|read| Some((read, read.region?))) {
-                let Visit { pages, last_step } = visits.entry(read.path).or_default();
-                let since = *last_step + 1..=step.index;
-                if (step.index - *last_step) as u64 > MAX_RESPONSES_APART
-                    || since.into_iter().any(|index| scene.steps[index].after_compaction)
-                {
+                let pages = visits.entry(read.path).or_default();
+                if pages.last().is_some_and(|last| !same_visit(scene, last.step, step.index)) {
                     pages.clear();
                 }
-                *last_step = step.index;
-                if pages.iter().rev().take(REMEMBERED_PAGES).any(|page| holds(page, &region)) {
+                let recent = || pages.iter().rev().take(REMEMBERED_PAGES);
+                if recent().any(|page| holds(page.region, region)) {
                     continue;
                 }
-                if let Some(&previous_region) = pages.last() {
+                // A jump is paging only if a whole response went on it, straight after a page.
+                // Otherwise it mostly follows a search, as reading a large file should.
+                let is_all_it_did = step.only_action().is_some_and(scene::does_one_thing);
+                let previous = recent().filter(|page| page.step < step.index).find(|page| {
+                    adjoin(page.region, region) || (is_all_it_did && page.step + 1 == step.index)
+                });
+                if let Some(previous) = previous {
                     let page = pages.len() as u64 + 1;
-                    let evidence = Self { region, previous_region, page, file_lines: read.file_lines };
+                    let evidence = Self { region, previous_region: previous.region, page, file_lines: read.file_lines };
                     let trip = Charge::RoundTrip { step: step.index };
                     sightings.push(Sighting::at_read(&read, evidence).charging([trip]));
                 }
-                pages.push(region);
+                pages.push(Page { region, step: step.index });
             }
             scene::edits(action).flatten().for_each(|path| _ = visits.remove(path));
         }
@@ -92,7 +96,18 @@ impl Detector for Paging {
     }
 }
 
-fn holds(outer: &Region, inner: &Region) -> bool {
-    let last = |region: &Region| region.last.unwrap_or(u32::MAX);
-    outer.first <= inner.first && last(inner) <= last(outer)
+fn same_visit(scene: &Scene, earlier: usize, later: usize) -> bool {
+    (later - earlier) as u64 <= MAX_RESPONSES_APART && !scene.steps[earlier + 1..=later].iter().any(|step| step.after_compaction)
+}
+
+fn end(region: Region) -> u64 {
+    region.last.unwrap_or(u32::MAX).into()
+}
+
+fn holds(outer: Region, inner: Region) -> bool {
+    outer.first <= inner.first && end(inner) <= end(outer)
+}
+
+fn adjoin(a: Region, b: Region) -> bool {
+    u64::from(a.first.max(b.first)) <= end(a).min(end(b)) + MAX_LINES_APART
 }

@@ -1,6 +1,6 @@
 //! RECURRING: an error that session after session of a project runs into.
 
-use ratchet_events::fact::Outcome;
+use ratchet_events::fact::Effect;
 use serde::{Deserialize, Serialize};
 
 use super::{Detector, Sighting, how_often};
@@ -18,7 +18,7 @@ const MIN_SESSIONS: u64 = 2;
 const EMPTY_WORDS: &[&str] = &[
     "aborting", "call", "code", "command", "could", "due", "elifecycle", "err", "error", "errors", "exit", "exited", "fail",
     "failed", "failure", "failures", "files", "found", "last", "make", "most", "npm", "passed", "previous", "process",
-    "recent", "result", "status", "task", "test", "tests", "the", "traceback", "with",
+    "recent", "result", "status", "task", "test", "tests", "the", "traceback", "usage", "with",
 ];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,10 +38,11 @@ impl Detector for Recurring {
     const PER_TARGET: bool = false;
 
     fn detect<'a>(scene: &Scene<'a>) -> Vec<Sighting<'a, Self>> {
-        let failures = scene.actions().filter(|(_, action)| action.outcome() == Some(Outcome::Failed));
-        let sightings = failures.filter_map(|(step, action)| {
+        // A listing that fails has answered its question: the file is not there.
+let acts = |action| scene::does(action, |effect| !matches!(effect, Effect::List { .. }));
+let sightings = scene.actions().filter(|(_, action)| acts(action)).filter_map(|(step, action)| {
             // Normalizing comes after masking, which could not recognize a secret without its digits.
-            let message = excerpt(action.result.as_ref()?.message.as_deref()?);
+            let message = excerpt(scene::error(action)?);
             let target = Some(Target::Error(excerpt(&normalized(message.as_str())?)));
             let evidence = Self { message, command: scene::command(action).map(excerpt), sessions: 0 };
             let sighting = Sighting { target, ..Sighting::at(action, evidence) };
@@ -77,9 +78,9 @@ impl Detector for Recurring {
 /// The message without what differs from one time to the next: folders, numbers and ids.
 fn normalized(message: &str) -> Option<String> {
     let mut plain = String::with_capacity(message.len());
-    for word in message.split(' ') {
-        let name = word.rsplit(['/', '\\']).find(|part| part.contains(char::is_alphanumeric)).unwrap_or(word);
-        plain.push_str(if plain.is_empty() { "" } else { " " });
+    for word in message.split_inclusive([' ', '\'', '"', '`']) {
+        let name = word.rmatch_indices(['/', '\\']).map(|(slash, _)| &word[slash + 1..]).find(|rest| rest.contains(char::is_alphanumeric)).unwrap_or(word);
+        
         for piece in name.split_inclusive(|character: char| !character.is_alphanumeric()) {
             let run = piece.trim_end_matches(|character: char| !character.is_alphanumeric());
             plain.push_str(if is_volatile(run) { "#" } else { run });

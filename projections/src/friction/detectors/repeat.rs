@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Detector, Sighting, how_often, lines, subject};
 use crate::friction::ledger::Charge;
-use crate::friction::scene::{self, Read, Scene};
+use crate::friction::scene::{self, Read, Scene, does_one_thing};
 use crate::friction::{Hotspot, Unit};
 use crate::session::Action;
 use crate::text::counted;
@@ -99,7 +99,8 @@ fn parts(read: &Read) -> impl Iterator<Item = Part> {
 fn sighting<'a>(read: &Read<'a>, earlier: Earlier, now: Earlier) -> Option<Sighting<'a, Repeat>> {
     let (action, result) = (read.action, read.action.result.as_deref());
     let same_content = same_content(earlier.action, action);
-    let presumed = || earlier.disturbances == now.disturbances && read.region.is_some();
+    // A longer command may have filtered the file, or had its output cut.
+let presumed = || earlier.disturbances == now.disturbances && read.region.is_some() && does_one_thing(earlier.action);
     if action.call.key == earlier.action.call.key || !same_content.unwrap_or_else(presumed) {
         return None;
     }
@@ -110,7 +111,7 @@ fn sighting<'a>(read: &Read<'a>, earlier: Earlier, now: Earlier) -> Option<Sight
         same_content: same_content.is_some(),
     };
     // A command that does other things too was needed for those, and its output is theirs too.
-    let is_all = action.call.effects.len() == 1;
+    let is_all = does_one_thing(action);
     let bytes = result.and_then(|result| result.shown_bytes);
     let carry = bytes.map(|bytes| Charge::Carry { step: now.step, call: action.call.key, bytes });
     let charges = carry.into_iter().chain([Charge::Response { step: now.step }]).filter(|_| is_all);
@@ -124,8 +125,7 @@ fn same_content(earlier: &Action, later: &Action) -> Option<bool> {
         return Some(true);
     }
     let (first, second) = (earlier.call, later.call);
-    let read_alike = first.effects.len() == 1
-        && second.effects.len() == 1
+    let read_alike = does_one_thing(earlier) && does_one_thing(later)
         && (&first.tool, earlier.stem()) == (&second.tool, later.stem());
     let comparable = read_alike || (first.arguments.is_some() && first.arguments == second.arguments);
     let equal = before.content? == after.content?;

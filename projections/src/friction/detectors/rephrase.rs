@@ -1,6 +1,6 @@
 //! REPHRASE: a search put again in other words.
 
-use ratchet_events::fact::Outcome;
+use ratchet_events::fact::{Effect, Outcome};
 use serde::{Deserialize, Serialize};
 
 use super::{Detector, Sighting, how_often, subject};
@@ -35,6 +35,8 @@ struct Search<'a> {
     action: &'a Action<'a>,
     pattern: &'a str,
     terms: Vec<String>,
+    /// Its response did nothing else.
+    is_alone: bool,
 }
 
 impl Detector for Rephrase {
@@ -92,18 +94,34 @@ impl Detector for Rephrase {
 }
 
 fn searches<'a>(step: &Step<'a>) -> Vec<Search<'a>> {
-    let of_action = |action| scene::searches(action).map(move |pattern| Search { action, pattern, terms: terms(pattern) });
+    let is_alone = step.only_action().is_some_and(|action| !scene::does(action, |effect| !matches!(effect, Effect::Search { .. })));
+    let of_action = |action| scene::searches(action).map(move |pattern| Search { action, pattern, terms: terms(pattern), is_alone });
     step.actions.iter().flat_map(of_action).take(COMPARED).collect()
 }
 
 fn rephrases(earlier: &Search, later: &Search) -> bool {
+    // After a search with results, a like one is often the next step: the same name in another
+    // place, or a part of a response that had other things to do.
+    let is_fruitless = matches!(earlier.action.outcome(), Some(Outcome::NoMatch | Outcome::Failed));
+    let moves_on = earlier.pattern == later.pattern && earlier.action.call.effects != later.action.call.effects;
+    if !is_fruitless && (moves_on || !earlier.is_alone || !later.is_alone) {
+        return false;
+    }
     let shared = later.terms.iter().filter(|term| earlier.terms.contains(term)).count() as u64;
     let fewest = earlier.terms.len().min(later.terms.len()) as u64;
     shared > 0 && shared * 100 >= fewest * MIN_OVERLAP_PERCENT
 }
 
-/// The words of a pattern: `fn\s+parseConfig` has `parse` and `config`.
+/// Of a glob only the last part that names anything counts, since files share their folders.
 fn terms(pattern: &str) -> Vec<String> {
+    match pattern.contains(['|', ' ', '\\']) {
+        true => words(pattern),
+        false => pattern.rsplit('/').map(words).find(|words| !words.is_empty()).unwrap_or_default(),
+    }
+}
+
+/// The words of a pattern: `fn\s+parseConfig` has `parse` and `config`.
+fn words(pattern: &str) -> Vec<String> {
     let (mut spaced, mut previous) = (String::with_capacity(pattern.len()), ' ');
     for character in pattern.chars() {
         if character.is_uppercase() && previous.is_lowercase() {
