@@ -149,6 +149,11 @@ fn timestamp(at: Millis) -> Timestamp {
     Timestamp::from_millisecond(at).unwrap_or_default()
 }
 
+/// Whether `at` lies in a [`Calendar::range`]. What has no time lies only in the unbounded one.
+pub fn admits(range: &Range<Millis>, at: Option<Millis>) -> bool {
+    at.map_or(*range == (Millis::MIN..Millis::MAX), |at| range.contains(&at))
+}
+
 /// `90s`, `5m`, `12h`, `7d` or `2w`.
 pub fn parse_length(text: &str) -> Option<Millis> {
     let (number, unit) = text.split_at(text.find(|character: char| !character.is_ascii_digit())?);

@@ -3,6 +3,7 @@
 //! This crate reads no transcript, clock, environment or network, so a replay of the log alone
 //! gives the same answers.
 
+pub mod activity;
 pub mod calendar;
 pub mod catalog;
 mod error;
@@ -12,6 +13,7 @@ pub mod friction;
 mod ids;
 pub mod journal;
 pub mod measure;
+pub mod orientation;
 pub mod parallel;
 mod projection;
 pub mod query;

@@ -3,6 +3,7 @@
 use std::ops::{Add, AddAssign};
 
 use ratchet_events::price::{PICODOLLARS_PER_DOLLAR, Picodollars};
+use ratchet_events::time::Millis;
 use serde::{Deserialize, Serialize};
 
 /// A sum of things that may not have been measured. There is no way to read it as a bare number.
@@ -48,6 +49,34 @@ impl<T: Copy + Add<Output = T>> FromIterator<Option<T>> for Total<T> {
         let mut total = Self::default();
         items.into_iter().for_each(|item| total.record(item));
         total
+    }
+}
+
+/// From the first to the last of some times, of which there may be none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span(Option<(Millis, Millis)>);
+
+impl Span {
+    pub fn include(&mut self, at: Option<Millis>) {
+        *self += Self(at.map(|at| (at, at)));
+    }
+
+    pub fn ends(self) -> Option<(Millis, Millis)> {
+        self.0
+    }
+
+    pub fn first(self) -> Option<Millis> {
+        self.0.map(|(first, _)| first)
+    }
+
+    pub fn last(self) -> Option<Millis> {
+        self.0.map(|(_, last)| last)
+    }
+}
+
+impl AddAssign for Span {
+    fn add_assign(&mut self, other: Self) {
+        self.0 = self.0.into_iter().chain(other.0).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     }
 }
 

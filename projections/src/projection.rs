@@ -4,7 +4,9 @@ use ratchet_events::{Key, Recorded, codec};
 use serde::Serialize;
 
 use crate::session::Session;
-use crate::{Result, Table, Views, catalog, findings, friction, journal, usage};
+use crate::{
+    Result, Table, Views, activity, catalog, findings, friction, journal, orientation, usage,
+};
 
 /// Every projection. Those fed by sessions rely on the catalog, so those fed by events run first.
 pub static ALL: &[&dyn Projection] = &[
@@ -12,9 +14,12 @@ pub static ALL: &[&dyn Projection] = &[
     &catalog::Sessions,
     &catalog::Places,
     &journal::Journal,
+    &activity::intents::NamedIntents,
     &findings::Findings,
     &crate::fixes::Fixes,
     &usage::UsageView,
+    &activity::Activity,
+    &orientation::Orientation,
     &friction::Friction,
 ];
 

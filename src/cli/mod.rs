@@ -1,12 +1,16 @@
 //! The command line. To add a verb, give it a file with a `clap::Args` type that has a `run`, and a line in [`verbs!`].
 
 mod app;
+mod blocks;
+mod brief;
 mod demo;
 mod events;
 mod explain;
 mod findings;
 mod fixes;
+mod grade;
 mod hotspots;
+mod intent;
 pub mod output;
 mod query;
 mod rates;
@@ -56,6 +60,14 @@ verbs! {
     Monthly(tables::Monthly),
     /// Tokens and cost by session
     Session(tables::BySession),
+    /// Five-hour billing windows, with burn rate and recorded limits
+    Blocks(blocks::Blocks),
+    /// Name the task that work in this project belongs to
+    Intent(intent::Intent),
+    /// What to know before working in a project
+    Brief(brief::Brief),
+    /// How much looking each project takes before a first edit
+    Grade(grade::Grade),
     /// Where time and money were wasted
     Hotspots(hotspots::Hotspots),
     /// One hotspot or finding in plain words, with examples and a remedy

@@ -167,6 +167,13 @@ impl Effect {
     }
 }
 
+impl Outcome {
+    /// The call failed or was not allowed, so it did not do what it set out to.
+    pub fn came_to_nothing(self) -> bool {
+        matches!(self, Self::Failed | Self::Rejected | Self::Denied | Self::NeverRan)
+    }
+}
+
 impl Region {
     pub const WHOLE: Self = Self { first: 1, last: None };
 }

@@ -7,20 +7,23 @@
 pub mod detectors;
 mod hotspot;
 mod ledger;
+mod lessons;
 mod norms;
 mod opportunity;
-mod scene;
+pub(crate) mod scene;
 mod signature;
 mod sweep;
 mod view;
 
+pub(crate) use detectors::each_extra_page;
 pub use detectors::{Evidence, Kind};
 pub use hotspot::{Confidence, Digest, FLOOR, Hotspot, Provenances, Tally};
 pub use ledger::Waste;
+pub use lessons::{Lessons, SlowCommand, Trap};
 pub use norms::Median;
 pub use opportunity::{History, Subject, Unit, histories};
 pub use signature::{Origin, Signature, Spot, Target};
 pub use sweep::{Settings, is_outdated, sweep};
 pub use view::{
-    Friction, digest, each_signature, hotspots, medians, signatures, timed_calls, tools,
+    Friction, digest, each_signature, hotspots, lessons, medians, signatures, timed_calls, tools,
 };

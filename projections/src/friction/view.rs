@@ -10,14 +10,14 @@ use super::detectors::{self, wait};
 use super::norms::{self, Norms, Timings, Verb};
 use super::opportunity::{self, Opportunities};
 use super::scene::{Scene, Toolbox};
-use super::{Digest, Hotspot, Kind, Median, Origin, Provenances, Signature, sweep};
+use super::{Digest, Hotspot, Kind, Lessons, Median, Origin, Provenances, Signature, sweep};
 use crate::findings::Spread;
 use crate::session::Session;
 use crate::text::Excerpt;
 use crate::{Feed, Projection, Result, Rows, SessionTable, Table, Views, journal};
 
 /// Raise it when a row type, or anything that all detectors share, changes.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 
 // Every table goes by the project's root, or by nothing for work outside any.
 const CANDIDATES: SessionTable<Found> = Table::new("friction/candidates");
@@ -26,6 +26,7 @@ const OPPORTUNITIES: SessionTable<Vec<Opportunities>> = Table::new("friction/opp
 const TIMED_CALLS: Table<String, Provenances> = Table::new("friction/timed_calls");
 const NORMS: Table<String, Norms> = Table::new("friction/norms");
 const DIGESTS: Table<String, Digest> = Table::new("friction/digests");
+const LESSONS: Table<String, Lessons> = Table::new("friction/lessons");
 const SPREADS: Table<String, Spread> = Table::new("friction/spreads");
 /// Which of these count is a setting. They stay out of the summaries, so that no view depends on it.
 const OPENED_BY_HAND: Table<String, Vec<Found>> = Table::new("friction/opened_by_hand");
@@ -91,6 +92,11 @@ impl Projection for Friction {
         views.set(&TIMED_CALLS, group, exists.then_some(&timed))?;
         views.set(&NORMS, group, exists.then_some(&norms))?;
         views.set(&DIGESTS, group, exists.then_some(&Digest::of(flatten(&found))))?;
+        views.set(
+            &LESSONS,
+            group,
+            exists.then_some(&Lessons::of(flatten(&found), &norms.medians)),
+        )?;
         views.set(&SPREADS, group, exists.then_some(&Spread::of(flatten(&found))))?;
         views.set(&OPENED_BY_HAND, group, Some(&by_hand).filter(|found| !found.is_empty()))
     }
@@ -232,6 +238,11 @@ pub fn hotspots(views: &Views, project: Option<&str>) -> Result<Vec<Hotspot>> {
 /// How long each tool and stem usually takes in a project.
 pub fn medians(views: &Views, project: Option<&str>) -> Result<Vec<Median>> {
     Ok(views.get(&NORMS, &group(project))?.unwrap_or_default().medians)
+}
+
+/// A project's traps and slow commands, if the sweep found or timed anything there.
+pub fn lessons(views: &Views, project: &str) -> Result<Option<Lessons>> {
+    views.get(&LESSONS, &project.to_owned())
 }
 
 /// Where the durations of all the store's timed calls come from.

@@ -130,6 +130,17 @@ impl ProjectFilter {
         self.selected.keys().map(String::as_str)
     }
 
+    /// For what can only be said of one project.
+    pub fn only_root(&self) -> Result<String> {
+        match self.roots().collect::<Vec<_>>().as_slice() {
+            [root] => Ok((*root).to_owned()),
+            roots => Err(Error::bad_parameter(
+                format!("{} have that name", counted(roots.len() as u64, "project")),
+                format!("give one of the paths {}", roots.join(", ")),
+            )),
+        }
+    }
+
     /// What an answer by project must say about how its projects were found.
     pub fn caveats(&self) -> Vec<Caveat> {
         let stand_ins = self.selected.values().filter(|info| info.stand_in_root).count() as u64;

@@ -6,7 +6,8 @@ use ratchet_events::capture::Counts;
 use serde::Serialize;
 
 use super::{Context, coverage};
-use crate::measure::percent;
+use crate::calendar::Calendar;
+use crate::measure::{Span, percent};
 use crate::text::{grouped, is_unprintable};
 use crate::{Result, Views, catalog, friction, journal};
 
@@ -92,6 +93,19 @@ impl<R, S> Answer<R, S> {
     pub fn with_caveats(mut self, caveats: impl IntoIterator<Item = Caveat>) -> Self {
         self.caveats.extend(caveats);
         self
+    }
+
+    /// Explains an answer without rows. `outside` is when such things did happen.
+    pub fn or_nothing(self, what: &str, outside: Span, calendar: &Calendar) -> Self {
+        let detail =
+            match outside.ends().map(|(first, last)| [first, last].map(|at| calendar.clock(at))) {
+                Some([first, last]) => format!(
+                    "no {what} is recorded for that time; the store has some from {first} to {last}"
+                ),
+                None => format!("no {what} is recorded"),
+            };
+        let caveat = self.rows.is_empty().then(|| Caveat::info("NOTHING_RECORDED", detail));
+        self.with_caveats(caveat)
     }
 
     /// Keeps the first rows, and says so. A limit of 0 keeps all.

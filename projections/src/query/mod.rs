@@ -2,6 +2,9 @@
 //!
 //! To add one, implement [`Query`] and list it in [`ALL`].
 
+pub mod background;
+pub mod blocks;
+pub mod brief;
 mod context;
 pub mod coverage;
 mod envelope;
@@ -10,12 +13,16 @@ pub mod findings;
 pub mod fixes;
 pub mod friction;
 pub mod hotspots;
+pub mod intents;
+pub mod orientation;
 pub mod report;
 pub mod requests;
 pub mod sessions;
 pub mod signatures;
+pub mod skills;
 pub mod trends;
 pub mod usage;
+pub mod who;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -32,7 +39,14 @@ pub static ALL: &[Registered] = &[
     Registered::of::<trends::Trends>(),
     Registered::of::<fixes::Fixes>(),
     Registered::of::<report::Report>(),
+    Registered::of::<blocks::Blocks>(),
+    Registered::of::<intents::Intents>(),
     Registered::of::<coverage::Coverage>(),
+    Registered::of::<brief::Brief>(),
+    Registered::of::<orientation::Orientation>(),
+    Registered::of::<who::Who>(),
+    Registered::of::<skills::Skills>(),
+    Registered::of::<background::Background>(),
     Registered::of::<hotspots::Hotspots>(),
     Registered::of::<signatures::Signatures>(),
     Registered::of::<findings::Findings>(),

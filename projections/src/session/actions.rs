@@ -9,7 +9,7 @@ use ratchet_events::fact::{Body, Call, CallResult, Effect, Outcome};
 use ratchet_events::time::Millis;
 
 use super::credit::{Claims, earliest};
-use super::{Action, Bill, Claim, Duration, Moment, Provenance};
+use super::{Action, Bill, Claim, Duration, Moment};
 
 /// In the order of their responses, and not yet attributed.
 pub(super) fn actions<'a>(claims: &Claims<'a>, bills: &[Bill<'a>]) -> Vec<Action<'a>> {
@@ -130,8 +130,5 @@ fn duration(
     if awaited_a_person || never_finished {
         return None;
     }
-    let stated = result.stated_ms.map(|ms| Duration { ms, provenance: Provenance::HarnessStated });
-    stated.or_else(|| {
-        Some(Duration { ms: u64::try_from(ended? - began?).ok()?, provenance: Provenance::Derived })
-    })
+    Duration::stated_or_between(result.stated_ms, began, ended)
 }

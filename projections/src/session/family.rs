@@ -46,6 +46,25 @@ pub fn for_each_family<T: Send>(
     )
 }
 
+/// Merges these sessions from the log on demand, in parallel. `consume` gets them in no order.
+pub fn map_sessions<T: Send>(
+    log: &Snapshot,
+    views: &Views,
+    keys: &[Key],
+    work: impl Fn(&Session) -> T + Sync,
+    mut consume: impl FnMut(T),
+) -> Result<()> {
+    let wanted: BTreeSet<_> = keys.iter().collect();
+    let of_family = |family: &Family| {
+        let sessions = family.sessions(views)?;
+        Ok(sessions.iter().filter(|session| wanted.contains(&session.key)).map(&work).collect())
+    };
+    for_each_family(log, views, keys, log.head().position, of_family, |results: Vec<T>| {
+        results.into_iter().for_each(&mut consume);
+        Ok(())
+    })
+}
+
 /// Merges one session from the log on demand. `None` if it has nothing of its own.
 pub fn with_session<T>(
     log: &Snapshot,

@@ -21,7 +21,7 @@ use ratchet_events::price::{Amounts, AppliedRate};
 use ratchet_events::time::Millis;
 use serde::{Deserialize, Serialize};
 
-pub use family::{Family, for_each_family, with_session};
+pub use family::{Family, for_each_family, map_sessions, with_session};
 pub use requests::Bill;
 
 /// The root of a repository, or of the folder that stands in for one.
@@ -171,6 +171,20 @@ impl Claim<'_> {
             | Body::Skill { key, .. } => Some(*key),
             _ => None,
         }
+    }
+}
+
+impl Duration {
+    /// What the harness states, else the gap between the two times.
+    pub fn stated_or_between(
+        stated_ms: Option<u64>,
+        began: Option<Millis>,
+        ended: Option<Millis>,
+    ) -> Option<Self> {
+        let stated = stated_ms.map(|ms| Self { ms, provenance: Provenance::HarnessStated });
+        stated.or_else(|| {
+            Some(Self { ms: u64::try_from(ended? - began?).ok()?, provenance: Provenance::Derived })
+        })
     }
 }
 

@@ -88,6 +88,12 @@ impl UsageSum {
         };
     }
 
+    /// All the recorded buckets together.
+    pub fn tokens(&self) -> Option<u64> {
+        let buckets = [self.input, self.cache_read, self.cache_write, self.output];
+        buckets.iter().map(Total::sum).collect::<Total<u64>>().sum()
+    }
+
     pub fn fields(&self) -> UsageFields {
         UsageFields {
             requests: self.requests,

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::{self, Charge};
 use super::norms::Norms;
-use super::scene::{self, Read, Scene};
+use super::scene::{self, Read, Scene, Toolbox};
 use super::signature::excerpt;
 use super::{Hotspot, Signature, Spot, Target, Unit};
-use crate::session::{Action, Duration, Moment};
-use crate::text::counted;
+use crate::session::{Action, Duration, Moment, Session};
+use crate::text::{Excerpt, counted};
 
 /// A kind of friction. The type that implements it is the evidence for one occurrence.
 trait Detector: Sized {
@@ -141,6 +141,16 @@ impl Kind {
     pub fn named(name: &str) -> Option<Self> {
         let name = name.trim().replace('-', "_");
         Self::ALL.iter().copied().find(|kind| kind.name().eq_ignore_ascii_case(&name))
+    }
+}
+
+/// Visits the project and file of each read that PAGING fires on, without waiting for a sweep.
+pub(crate) fn each_extra_page(session: &Session, mut visit: impl FnMut(Option<&str>, &Excerpt)) {
+    let toolbox = Toolbox::new(session);
+    for context in &session.contexts {
+        for sighting in paging::Paging::detect(&Scene::new(context, &toolbox)) {
+            sighting.target.iter().for_each(|file| visit(sighting.project, file.name()));
+        }
     }
 }
 

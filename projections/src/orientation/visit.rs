@@ -1,0 +1,183 @@
+//! The attribution pass: what one session read of a project, and how long it looked before editing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashSet;
+use ratchet_events::fact::{Effect, Outcome};
+use ratchet_events::time::Millis;
+use serde::{Deserialize, Serialize};
+
+use crate::friction::{self, scene};
+use crate::session::{Action, Moment, ProjectFile, Session};
+use crate::text::Excerpt;
+
+const PATH_CHARS: usize = 240;
+
+/// Where agents keep their own settings, memory, plans and scratch files.
+const FURNITURE_FOLDERS: [&str; 10] = [
+    ".agents",
+    ".arc",
+    ".claude",
+    ".codex",
+    ".copilot",
+    ".cursor",
+    ".gemini",
+    ".opencode",
+    ".ratchet",
+    ".rift",
+];
+const FURNITURE_FILES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"];
+const SCRATCH_ROOTS: [&str; 2] = ["/tmp/claude", "/private/tmp/claude"];
+
+#[derive(Serialize, Deserialize)]
+pub enum Visit {
+    /// It began here and never edited, so how long it would have looked is unknown.
+    Censored,
+    Editing(Editing),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Editing {
+    pub first_edit_at: Option<Millis>,
+    pub before: BeforeEditing,
+    pub files: BTreeMap<Excerpt, FileUse>,
+    pub files_edited: u64,
+    /// Edited again as the first answer to a command that failed.
+    pub files_reworked: u64,
+    pub foreign_reads: u64,
+    pub furniture_reads: u64,
+}
+
+/// Calls before the first edit, subagents' included, wherever they looked.
+#[derive(Default, Serialize, Deserialize)]
+pub struct BeforeEditing {
+    pub read_only_calls: u64,
+    /// Those of them that read a file.
+    pub reading_calls: u64,
+    pub searches: u64,
+    /// Searches that follow a response which searched and opened nothing.
+    pub re_searches: u64,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct FileUse {
+    pub reads: u64,
+    /// Reads that went on to another part of the file.
+    pub extra_pages: u64,
+    pub lines: Option<u32>,
+    pub edited: bool,
+}
+
+/// One for each project that the session edited, and for the one that it began in.
+pub fn visits<'s>(session: &'s Session) -> impl Iterator<Item = (&'s str, Visit)> {
+    let mut first_edits: BTreeMap<&str, Moment> = BTreeMap::new();
+    for action in session.actions() {
+        for file in edits(action) {
+            let first = first_edits.entry(&file.project).or_insert(action.moment);
+            *first = action.moment.min(*first);
+        }
+    }
+    let censored = session.project.as_deref().filter(|home| {
+        !first_edits.contains_key(home)
+            && (session.requests().next().is_some() || session.actions().next().is_some())
+    });
+    let editing = first_edits.into_iter().map(|(project, first_edit)| {
+        let mut visit = Editing { first_edit_at: first_edit.at, ..Editing::default() };
+        visit.before = before_editing(session, first_edit);
+        let edited = visit.count_edits(session, project);
+        visit.attribute_reads(session, project, &edited);
+        (project, Visit::Editing(visit))
+    });
+    editing.chain(censored.map(|home| (home, Visit::Censored)))
+}
+
+impl Editing {
+    fn count_edits<'s>(&mut self, session: &'s Session, project: &str) -> HashSet<&'s str> {
+        let (mut edited, mut reworked) = (HashSet::default(), BTreeSet::new());
+        for context in &session.contexts {
+            let mut after_failure = false;
+            for action in &context.actions {
+                let answers_failure = after_failure;
+                for file in edits(action).filter(|file| *file.project == *project) {
+                    if !edited.insert(&*file.file) && answers_failure {
+                        reworked.insert(&file.file);
+                    }
+                    after_failure = false;
+                }
+                if action.call.effects.contains(&Effect::Run) {
+                    after_failure = action.outcome() == Some(Outcome::Failed);
+                }
+            }
+        }
+        (self.files_edited, self.files_reworked) = (edited.len() as u64, reworked.len() as u64);
+        edited
+    }
+
+    fn attribute_reads(&mut self, session: &Session, project: &str, edited: &HashSet<&str>) {
+        let mut files: BTreeMap<&str, FileUse> = BTreeMap::new();
+        for read in session.actions().flat_map(scene::reads) {
+            if is_furniture(read.file) {
+                self.furniture_reads += 1;
+            } else if read.project != Some(project) {
+                self.foreign_reads += 1;
+            } else {
+                let file = files.entry(read.file).or_default();
+                file.reads += 1;
+                file.lines = read.file_lines.or(file.lines);
+            }
+        }
+        let kept = |(name, file)| {
+            (Excerpt::new(name, PATH_CHARS), FileUse { edited: edited.contains(name), ..file })
+        };
+        self.files = files.into_iter().map(kept).collect();
+        if self.files.values().any(|file| file.reads > 1) {
+            friction::each_extra_page(session, |owner, name| {
+                if let Some(file) = self.files.get_mut(name).filter(|_| owner == Some(project)) {
+                    file.extra_pages += 1;
+                }
+            });
+        }
+    }
+}
+
+fn before_editing(session: &Session, first_edit: Moment) -> BeforeEditing {
+    let mut before = BeforeEditing::default();
+    for context in &session.contexts {
+        let mut after_search = false;
+        for step in context.actions.chunk_by(|a, b| a.call.step == b.call.step) {
+            let (mut searches, mut reading_calls) = (0, 0);
+            for action in
+                step.iter().filter(|action| action.moment < first_edit && action.is_read_only())
+            {
+                before.read_only_calls += 1;
+                reading_calls +=
+                    u64::from(scene::does(action, |effect| matches!(effect, Effect::Read { .. })));
+                searches += u64::from(scene::searches(action).next().is_some());
+            }
+            before.reading_calls += reading_calls;
+            before.searches += searches;
+            before.re_searches += if after_search { searches } else { 0 };
+            after_search = searches > 0 && reading_calls == 0;
+        }
+    }
+    before
+}
+
+/// The files of any project that a call really changed. Writing a plan or a memory is no edit.
+fn edits<'s, 'a>(action: &'s Action<'a>) -> impl Iterator<Item = &'s ProjectFile<'a>> {
+    let happened = !action.outcome().is_some_and(Outcome::came_to_nothing);
+    let edits = action
+        .effects()
+        .filter(move |(effect, _)| happened && matches!(effect, Effect::Edit { .. }));
+    edits.filter_map(|(_, file)| file).filter(|file| !is_furniture(&file.file))
+}
+
+/// `path` is relative to its project, or absolute outside any.
+fn is_furniture(path: &str) -> bool {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    FURNITURE_FILES.contains(&name)
+        || folders
+            .split('/')
+            .any(|folder| folder.starts_with('.') && FURNITURE_FOLDERS.contains(&folder))
+        || SCRATCH_ROOTS.iter().any(|root| folders.starts_with(root))
+}

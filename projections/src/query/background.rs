@@ -1,0 +1,160 @@
+//! Work left running in the background: how long it ran, how often it was polled, who read it.
+
+use std::cmp::Reverse;
+
+use ratchet_events::time;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, Caveat, Context, Query};
+use crate::Result;
+use crate::activity::background::{self, Kind, Status, Task};
+use crate::calendar::admits;
+use crate::catalog::{self, SessionId};
+use crate::measure::{Span, Total};
+use crate::session::Provenance;
+use crate::text::{Excerpt, counted};
+
+const DEFAULT_LIMIT: usize = 50;
+
+pub struct Background;
+
+#[derive(Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Params {
+    /// Only this project, by name or path
+    #[arg(long, short)]
+    pub project: Option<String>,
+    /// Only work begun on or after this day: 2027-01-02, 20270102 or 7d
+    #[arg(long, short, value_name = "DATE")]
+    pub since: Option<String>,
+    /// Only work begun on or before this day
+    #[arg(long, short, value_name = "DATE")]
+    pub until: Option<String>,
+    /// Only commands, or only agents
+    #[arg(long, ignore_case = true)]
+    pub kind: Option<Kind>,
+    /// Only work whose result nobody read
+    #[arg(long)]
+    #[serde(default)]
+    pub unread: bool,
+    /// At most this many rows, the latest first [default: 50]
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Row {
+    pub task_id: Excerpt,
+    pub kind: Kind,
+    pub session_id: Option<String>,
+    pub harness: Option<String>,
+    pub project: Option<String>,
+    pub tool: Excerpt,
+    pub command: Option<Excerpt>,
+    pub started_at: Option<String>,
+    pub ended_at: Option<String>,
+    pub seconds: Option<f64>,
+    pub duration_provenance: Option<Provenance>,
+    pub status: Status,
+    pub polls: u64,
+    pub result_read: Option<bool>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    pub totals: Totals,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Totals {
+    pub tasks: u64,
+    pub polls: u64,
+    pub unread: u64,
+    pub no_end_recorded: u64,
+    pub seconds: Option<f64>,
+}
+
+impl Query for Background {
+    const NAME: &'static str = "background";
+    const ABOUT: &'static str = "Commands and agents left running in the background: how long, how often polled, and whether the result was read";
+    type Params = Params;
+    type Row = Row;
+    type Summary = Summary;
+
+    fn answer(params: &Params, context: &Context) -> Result<Answer<Row, Summary>> {
+        let projects = context.projects(params.project.as_deref())?;
+        let range = context.calendar.range(params.since.as_deref(), params.until.as_deref())?;
+        let wanted = |task: &Task| {
+            projects.admits(task.project.as_deref())
+                && params.kind.is_none_or(|kind| kind == task.kind)
+                && (!params.unread || task.result_read == Some(false))
+        };
+        let (mut tasks, mut outside) = (Vec::new(), Span::default());
+        for (session, of_session) in background::by_session(context.views)? {
+            for task in of_session.into_iter().filter(wanted) {
+                match admits(&range, task.started_at) {
+                    true => tasks.push((session, task)),
+                    false => outside.include(task.started_at),
+                }
+            }
+        }
+        tasks.sort_by_key(|(session, task)| (Reverse(task.started_at), *session));
+        let each = || tasks.iter().map(|(_, task)| task);
+        let count = |counts: fn(&&Task) -> bool| each().filter(counts).count() as u64;
+        let ms: Total<u64> = each().map(|task| Some(task.duration?.ms)).collect();
+        let totals = Totals {
+            tasks: tasks.len() as u64,
+            polls: each().map(|task| task.polls).sum(),
+            unread: count(|task| task.result_read == Some(false)),
+            no_end_recorded: count(|task| task.status == Status::NoEndRecorded),
+            seconds: ms.sum().map(seconds),
+        };
+        let derived = count(|task| {
+            task.duration.is_some_and(|duration| duration.provenance == Provenance::Derived)
+        });
+        Answer::new(tasks, Summary { totals })
+            .with_caveats(caveats(ms.missing(), derived))
+            .or_nothing("such background work", outside, &context.calendar)
+            .limited(params.limit.or(Some(DEFAULT_LIMIT)))
+            .try_map(|(session, task)| Ok(row(catalog::session_id(context.views, session)?, task)))
+    }
+}
+
+fn caveats(untimed: u64, derived: u64) -> impl Iterator<Item = Caveat> {
+    let untimed = (untimed > 0).then(|| {
+        let tasks = counted(untimed, "task");
+        let detail = format!("no end was recorded for {tasks}, so their seconds are null; that does not mean that they still run");
+        Caveat::info("TIME_NOT_MEASURED", detail)
+    });
+    let derived = (derived > 0).then(|| {
+        let tasks = counted(derived, "task");
+        let detail = format!("the seconds of {tasks} run from the call to the recorded end, and include any wait for permission");
+        Caveat::info("DERIVED_DURATION", detail)
+    });
+    untimed.into_iter().chain(derived)
+}
+
+fn seconds(ms: u64) -> f64 {
+    ms as f64 / 1000.0
+}
+
+fn row(session: Option<SessionId>, task: Task) -> Row {
+    let (session_id, harness) = session.map(|session| (session.id, session.harness)).unzip();
+    Row {
+        task_id: task.id,
+        kind: task.kind,
+        session_id,
+        harness,
+        project: task.project,
+        tool: task.tool,
+        command: task.command,
+        started_at: task.started_at.map(time::format),
+        ended_at: task.ended_at.map(time::format),
+        seconds: task.duration.map(|duration| seconds(duration.ms)),
+        duration_provenance: task.duration.map(|duration| duration.provenance),
+        status: task.status,
+        polls: task.polls,
+        result_read: task.result_read,
+    }
+}
