@@ -18,6 +18,8 @@ pub struct Config {
     /// A model's name in transcripts, and the model to price it as.
     pub aliases: BTreeMap<String, String>,
     pub bypass: friction::Settings,
+    /// The URL or folder that `update` reads.
+    pub releases: Option<String>,
 }
 
 impl Config {

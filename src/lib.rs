@@ -6,6 +6,7 @@ pub mod demo;
 pub mod environment;
 mod error;
 pub mod harness;
+pub mod install;
 mod panics;
 pub mod pipeline;
 pub mod places;

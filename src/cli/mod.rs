@@ -3,12 +3,17 @@
 mod app;
 mod blocks;
 mod brief;
+mod changes;
 mod demo;
+mod doctor;
+mod enabled;
 mod events;
 mod explain;
 mod findings;
 mod fixes;
 mod grade;
+mod hook;
+mod hook_install;
 mod hotspots;
 mod intent;
 pub mod output;
@@ -19,8 +24,11 @@ mod report;
 mod run;
 mod stages;
 mod tables;
+mod teach;
 mod trends;
+mod update;
 mod verify;
+mod wire;
 
 use std::process::ExitCode;
 
@@ -86,6 +94,22 @@ verbs! {
     Query(query::Query),
     /// List the prices of models, or import more
     Rates(rates::Rates),
+    /// Register the MCP servers and schedule `run`
+    Wire(wire::Wire),
+    /// Install the hooks, or answer one
+    Hook(hook::Hook),
+    /// Print or install the skills that teach agents both tools
+    Skill(teach::Skill),
+    /// Print the blocks for AGENTS.md, or keep them in a file
+    AgentsBlock(teach::AgentsBlock),
+    /// Show what is switched on, here and in each project
+    Enabled(enabled::Enabled),
+    /// Check that the data can be trusted and the machine is wired
+    Doctor(doctor::Doctor),
+    /// Move ratchet and atlas to the latest release
+    Update(update::Update),
+    /// Take ratchet off this machine, keeping the store
+    Remove(wire::Remove),
     /// Create the store
     Init(stages::Init),
     /// Only copy new transcript bytes into the log

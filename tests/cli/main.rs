@@ -8,6 +8,7 @@ mod capture;
 mod counting;
 mod fixes;
 mod friction;
+mod install;
 mod pricing;
 mod store;
 mod trends;

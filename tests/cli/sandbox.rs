@@ -47,6 +47,7 @@ impl Sandbox {
             .with("TMPDIR", tmp)
             .with("TZ", "UTC")
             .with("RATCHET_NOW", NOW)
+            .with("RATCHET_MANAGED_SETTINGS", "~/managed-settings.json")
     }
 
     /// Sets a variable for every later command.
