@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use ratchet_projections::friction::{SlowCommand, Trap};
-use ratchet_projections::orientation::{PagedFile, WorkingFile};
+use ratchet_projections::orientation::{MIN_SESSIONS, PagedFile, WorkingFile};
 use ratchet_projections::query::brief::{self, Params, Summary};
 use ratchet_projections::text::{counted, duration, grouped, project_name};
 
@@ -20,8 +20,11 @@ pub struct Brief {
 impl Brief {
     pub fn run(self, app: &App) -> Result<()> {
         let mut answer = app.ask::<brief::Brief>(&self.params)?;
-        // The headings say how much of each list is shown.
-        answer.meta.caveats.retain(|caveat| app.json || caveat.code != "TRUNCATED");
+        if !app.json {
+            // The headings say as much.
+            let said = ["TRUNCATED", "CENSORED_SESSIONS"];
+            answer.meta.caveats.retain(|caveat| !said.contains(&caveat.code));
+        }
         app.present(&answer, |screen| draw(screen, &answer.summary))
     }
 }
@@ -31,10 +34,21 @@ fn draw(screen: &mut Screen, brief: &Summary) {
         screen.line("There is nothing to brief yet.");
         return;
     };
-    let sessions = counted(baseline.measures.editing_sessions, "editing session");
-    screen.heading(format_args!("{}, from {sessions}", project_name(root))).styled(DIM, root);
+    let editing = baseline.measures.editing_sessions;
+    let (sessions, all) =
+        (counted(editing, "editing session"), grouped(editing + baseline.censored_sessions));
+    screen
+        .heading(format_args!("{}, from {sessions} of {all}", project_name(root)))
+        .styled(DIM, root);
     grade::diagnosis(screen, &brief.diagnosis);
-    section(screen, "Working set", &brief.working_set, brief.working_set_total, working_set);
+    // Among enough sessions, what only one of them read was its own business.
+    let shared = brief.working_set.partition_point(|file| file.sessions > 1);
+    let files = if editing >= MIN_SESSIONS && shared > 0 {
+        &brief.working_set[..shared]
+    } else {
+        &brief.working_set
+    };
+    section(screen, "Working set", files, brief.working_set_total, working_set);
     section(screen, "Read in pages", &brief.paging_files, brief.paging_files_total, paging_files);
     section(screen, "Traps", &brief.traps, brief.traps_total, traps);
     section(

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use ratchet_projections::orientation::{Diagnosis, Measures};
 use ratchet_projections::query::orientation::{Orientation, Params, Row};
-use ratchet_projections::text::{grouped, project_name};
+use ratchet_projections::text::grouped;
 
 use super::App;
 use super::output::{Column, DIM, NOT_MEASURED, Screen, Table};
@@ -54,13 +54,20 @@ fn table(rows: &[Row], by_month: bool) -> Table {
     for row in rows {
         let code = <&str>::from(row.diagnosis.code).to_owned();
         table.row(
-            cells(project_name(&row.project), &row.baseline.measures).into_iter().chain([code]),
+            cells(short_name(&row.project, rows), &row.baseline.measures).into_iter().chain([code]),
         );
         for month in row.months.iter().filter(|_| by_month) {
             table.detail(cells(&format!("  {}", month.month), &month.measures));
         }
     }
     table
+}
+
+/// The name, with the folders above it that tell it from its namesakes.
+fn short_name<'r>(root: &'r str, rows: &[Row]) -> &'r str {
+    let mut endings = root.rmatch_indices('/').map(|(slash, _)| &root[slash..]);
+    let is_unique = |end: &&str| rows.iter().filter(|row| row.project.ends_with(end)).count() == 1;
+    endings.find(is_unique).filter(|end| end.len() > 1).map_or(root, |end| &end[1..])
 }
 
 fn cells(label: &str, measures: &Measures) -> [String; 7] {

@@ -2,13 +2,17 @@
 
 pub mod sandbox;
 
+mod activity;
 mod attribution;
 mod bad_input;
+mod blocks;
+mod brief;
 mod capture;
 mod counting;
 mod fixes;
 mod friction;
 mod install;
+mod intents;
 mod pricing;
 mod store;
 mod trends;

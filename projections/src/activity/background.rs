@@ -172,14 +172,14 @@ impl Launch<'_, '_> {
         }
     }
 
-    /// Some harnesses send a notice; others give the call a second, final result.
+    /// Some harnesses give the call a second, final result; others send a notice.
     fn end(&self) -> Option<End> {
-        self.notice.or_else(|| {
-            let result = self.action.result.as_ref()?;
+        let final_result = self.action.result.as_ref().and_then(|result| {
             let outcome = result.outcome.filter(|outcome| *outcome != Outcome::Running)?;
             let (at, stated_ms) = (self.action.ended_at, result.stated_ms);
             Some(End { at, outcome: Some(outcome), stated_ms })
-        })
+        });
+        final_result.or(self.notice)
     }
 
     fn result_read(&self, kind: Kind, ended_at: Option<Millis>) -> Option<bool> {

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ratchet_events::time;
+use ratchet_events::Key;
+use ratchet_events::time::{self, Millis};
 use serde::{Deserialize, Serialize};
 
 use super::detectors::ceremony::Ceremony;
@@ -17,6 +18,11 @@ const SLOW_MS: u64 = 5_000;
 /// The median of fewer runs says nothing about the next one.
 const MIN_TIMED_RUNS: u64 = 3;
 
+/// These fail over a mistyped path, which teaches nothing about the project.
+const VIEWERS: [&str; 10] = ["cat", "find", "grep", "head", "ls", "nl", "rg", "sed", "tail", "wc"];
+/// As a stem, each stands for any script at all, so its median belongs to none.
+const INTERPRETERS: [&str; 6] = ["bash", "node", "python", "python3", "ruby", "sh"];
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Lessons {
     pub traps: Vec<Trap>,
@@ -25,7 +31,7 @@ pub struct Lessons {
     pub slow_commands_total: u64,
 }
 
-/// A command that failed here, shown by the latest time that another form of it worked.
+/// A command that failed here until it was put another way, with one example of that.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trap {
     pub stem: Excerpt,
@@ -58,33 +64,67 @@ impl Lessons {
     }
 }
 
+/// One failure with its cure. The greatest makes the best example.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Cure<'s> {
+    /// Both commands can be shown in full.
+    is_whole: bool,
+    at: Option<Millis>,
+    failed: Excerpt,
+    worked: Excerpt,
+    error: &'s Option<Excerpt>,
+    session: Key,
+}
+
+impl<'s> Cure<'s> {
+    fn of(origin: &Origin, signature: &'s Signature) -> Option<Self> {
+        let Evidence::Ceremony(Ceremony { failed, error, worked, .. }) = &signature.evidence else {
+            return None;
+        };
+        let [failed, worked] = [failed, worked.as_ref()?].map(without_document);
+        let is_whole = [&failed, &worked].iter().all(|command| !command.as_str().ends_with('…'));
+        (failed != worked).then_some(Self {
+            is_whole,
+            at: signature.at,
+            failed,
+            worked,
+            error,
+            session: origin.session,
+        })
+    }
+}
+
+/// A here-document is a message or a script of that one day.
+fn without_document(command: &Excerpt) -> Excerpt {
+    match command.as_str().split_once("<<") {
+        Some((start, _)) => Excerpt::new(&format!("{start}…"), usize::MAX),
+        None => command.clone(),
+    }
+}
+
 fn traps<'s>(signatures: impl Iterator<Item = (&'s Origin, &'s Signature)>) -> Vec<Trap> {
     let mut by_stem: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (origin, signature) in signatures {
-        if let Evidence::Ceremony(Ceremony { failed, error, worked: Some(worked), .. }) =
-            &signature.evidence
-            && let Some(stem) = &signature.spot.target
+        if let Some((cure, stem)) = Cure::of(origin, signature).zip(signature.spot.target.as_ref())
+            && !VIEWERS.contains(&stem.name().as_str())
         {
-            by_stem.entry(stem.name()).or_default().push((
-                signature.at,
-                failed,
-                worked,
-                error,
-                origin.session,
-            ));
+            by_stem.entry(stem.name()).or_default().push(cure);
         }
     }
-    let trap = |(stem, met): (&Excerpt, Vec<_>)| {
-        let &(at, failed, worked, error, _) = met.iter().max()?;
-        let sessions: BTreeSet<_> = met.iter().map(|(.., session)| session).collect();
+    let trap = |(stem, cures): (&Excerpt, Vec<Cure>)| {
+        let sessions = cures.iter().map(|cure| cure.session).collect::<BTreeSet<_>>().len() as u64;
+        let (occurrences, last_seen) =
+            (cures.len() as u64, cures.iter().filter_map(|cure| cure.at).max());
+        // What is too long to show is a one-off script, unless another session met it too.
+        let best = cures.into_iter().max().filter(|best| best.is_whole || sessions > 1)?;
         Some(Trap {
             stem: stem.clone(),
-            failed: Excerpt::clone(failed),
-            error: Option::clone(error),
-            worked: Excerpt::clone(worked),
-            occurrences: met.len() as u64,
-            sessions: sessions.len() as u64,
-            last_seen: Option::map(at, time::format),
+            failed: best.failed,
+            error: best.error.clone(),
+            worked: best.worked,
+            occurrences,
+            sessions,
+            last_seen: last_seen.map(time::format),
         })
     };
     let mut traps: Vec<_> = by_stem.into_iter().filter_map(trap).collect();
@@ -97,7 +137,9 @@ fn traps<'s>(signatures: impl Iterator<Item = (&'s Origin, &'s Signature)>) -> V
 /// Those that take the most time in all come first: they are the ones that a newcomer will meet.
 fn slow_commands(medians: &[Median]) -> Vec<SlowCommand> {
     let is_slow = |median: &&Median| {
-        median.calls >= MIN_TIMED_RUNS && (SLOW_MS..=PLAUSIBLE_MEAN_MS).contains(&median.ms)
+        median.stem.as_ref().is_some_and(|stem| !INTERPRETERS.contains(&stem.as_str()))
+            && median.calls >= MIN_TIMED_RUNS
+            && (SLOW_MS..=PLAUSIBLE_MEAN_MS).contains(&median.ms)
     };
     let mut slow: Vec<_> = medians.iter().filter(is_slow).collect();
     slow.sort_by_key(|median| Reverse(median.ms * median.calls));

@@ -61,7 +61,7 @@ impl Diagnosis {
                 match shared >= SHARED_CORE_PCT {
                     true => (
                         Code::WorkingSet,
-                        format!("and the same few files are {shared:.0}% of what sessions open"),
+                        format!("and the same few files are {shared}% of what sessions open"),
                         Some(
                             "Read the working set first, and say in AGENTS.md what each of its files holds.",
                         ),
@@ -69,7 +69,7 @@ impl Diagnosis {
                     false => (
                         Code::Smeared,
                         format!(
-                            "and the most shared files are only {shared:.0}% of what sessions open"
+                            "and the most shared files are only {shared}% of what sessions open"
                         ),
                         Some(
                             "No short list will do: look names up with `atlas NAME`, and map the folders in AGENTS.md.",

@@ -14,6 +14,8 @@ use crate::text::Excerpt;
 
 /// How many files of each list are kept.
 const LISTED_FILES: usize = 15;
+/// One more page of a file up to this long was the agent's choice, and says nothing of the file.
+const SHORT_FILE_LINES: u32 = 500;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Profile {
@@ -104,7 +106,7 @@ impl Profile {
             working_set,
             working_set_total: files.len() as u64,
             paging_files: paging_files(&files),
-            paging_files_total: files.values().filter(|file| file.paged_in > 0).count() as u64,
+            paging_files_total: files.values().filter(|file| file.is_paged()).count() as u64,
             pre_edit_reading_pct: percent(
                 sum(|visit| visit.before.reading_calls),
                 sum(|visit| visit.before.read_only_calls),
@@ -116,6 +118,13 @@ impl Profile {
 
     pub fn diagnosis(&self) -> Diagnosis {
         Diagnosis::of(self)
+    }
+}
+
+impl FileTally {
+    fn is_paged(&self) -> bool {
+        let is_long = self.latest_lines.is_some_and(|(_, lines)| lines > SHORT_FILE_LINES);
+        self.extra_pages > u64::from(!is_long)
     }
 }
 
@@ -209,5 +218,7 @@ fn paging_files(files: &Files) -> Vec<PagedFile> {
         extra_pages: file.extra_pages,
         lines: file.latest_lines.map(|(_, lines)| lines),
     };
-    top(files, |file| (file.paged_in, file.extra_pages)).map(listed).collect()
+    top(files, |file| (if file.is_paged() { file.paged_in } else { 0 }, file.extra_pages))
+        .map(listed)
+        .collect()
 }

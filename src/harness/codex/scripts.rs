@@ -140,6 +140,15 @@ impl Reader<'_> {
                 CallResult { outcome: Some(Outcome::Succeeded), ..action::shown(call, &printed) };
             self.sink.push(Body::Result(poll));
         }
+        if let (Some(cell), Status::ScriptCompleted | Status::ScriptFailed) = (cell, output.status)
+        {
+            // How each of its commands ended may not have been printed.
+            self.sink.push(Body::TaskEnded {
+                task: calls::cell_task(cell),
+                outcome: None,
+                stated_ms: None,
+            });
+        }
         match output.status {
             Status::Running(cell) => {
                 results.iter_mut().for_each(|result| result.task = Some(calls::cell_task(cell)));
