@@ -1,5 +1,6 @@
 //! The events that hold transcripts and what was read from them.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{self, DecodeError};
@@ -54,9 +55,17 @@ pub struct Normalized {
     pub coverage: Coverage,
     /// What is in `facts`, so that indexing them does not unpack them.
     pub sessions: Vec<SessionLinks>,
-    facts_len: u32,
+    /// Those that [bear on bills](crate::fact::Body::bears_on_bills), with the scopes of all.
+    billing: Sealed,
+    activity: Sealed,
+}
+
+/// An encoded and compressed value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Sealed {
+    len: u32,
     #[serde(with = "serde_bytes")]
-    facts: Vec<u8>,
+    frame: Vec<u8>,
 }
 
 /// What a reader needs to go on with the next capture.
@@ -184,8 +193,9 @@ impl Normalized {
         facts: &Facts,
     ) -> Self {
         let (harness, sessions) = (harness.to_owned(), links(facts));
-        let facts = codec::encode(facts);
-        let (facts_len, facts) = (packed::len(&facts), packed::pack(&facts, &[]));
+        let (billing, activity): (Vec<_>, Vec<_>) =
+            facts.facts.iter().partition(|fact| fact.body.bears_on_bills());
+        let (billing, activity) = (Sealed::new(&(&facts.scopes, billing)), Sealed::new(&activity));
         Self {
             harness,
             generation,
@@ -194,8 +204,8 @@ impl Normalized {
             carry,
             coverage,
             sessions,
-            facts_len,
-            facts,
+            billing,
+            activity,
         }
     }
 
@@ -203,15 +213,39 @@ impl Normalized {
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         (self.reader_version, &self.carry, &self.coverage)
             == (other.reader_version, &other.carry, &other.coverage)
-            && (self.facts == other.facts || self.facts().ok() == other.facts().ok())
+            && ((&self.billing, &self.activity) == (&other.billing, &other.activity)
+                || self.facts().ok() == other.facts().ok())
     }
 
+    /// Every fact, in no particular order.
     pub fn facts(&self) -> Result<Facts, DecodeError> {
-        let facts: Facts = codec::decode(&packed::unpack(&self.facts, &[], self.facts_len)?)?;
-        if facts.facts.iter().any(|fact| fact.scope as usize >= facts.scopes.len()) {
-            return Err(DecodeError("a fact names a scope that is not there".into()));
-        }
-        Ok(facts)
+        let (mut facts, mut activity): (Facts, Vec<_>) =
+            (self.billing.open()?, self.activity.open()?);
+        activity.append(&mut facts.facts);
+        checked(Facts { facts: activity, ..facts })
+    }
+
+    /// Only the facts that pricing needs, which are far quicker to unpack.
+    pub fn billing_facts(&self) -> Result<Facts, DecodeError> {
+        checked(self.billing.open()?)
+    }
+}
+
+fn checked(facts: Facts) -> Result<Facts, DecodeError> {
+    match facts.facts.iter().all(|fact| (fact.scope as usize) < facts.scopes.len()) {
+        true => Ok(facts),
+        false => Err(DecodeError("a fact names a scope that is not there".into())),
+    }
+}
+
+impl Sealed {
+    fn new(value: &impl Serialize) -> Self {
+        let bytes = codec::encode(value);
+        Self { len: packed::len(&bytes), frame: packed::pack(&bytes, &[]) }
+    }
+
+    fn open<T: DeserializeOwned>(&self) -> Result<T, DecodeError> {
+        codec::decode(&packed::unpack(&self.frame, &[], self.len)?)
     }
 }
 

@@ -3,20 +3,40 @@
 use std::cell::RefCell;
 
 use zstd::bulk::Compressor;
-use zstd::zstd_safe::{self, DCtx};
+use zstd::zstd_safe::{self, CParameter, DCtx};
 
 use crate::codec::DecodeError;
 
-/// Higher levels gain a tenth in size and would double the time of a first run.
+/// For short runs, where size matters and time does not.
 const LEVEL: i32 = 1;
+/// For long ones, whose compression is the largest part of a first run.
+const BULK: [CParameter; 4] = [
+    CParameter::CompressionLevel(-3),
+    CParameter::WindowLog(21),
+    CParameter::HashLog(14),
+    CParameter::MinMatch(7),
+];
+const BULK_BYTES: usize = 256 << 10;
 
 thread_local! {
     static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::new(LEVEL).expect("the level is valid"));
+    static BULK_COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(bulk_compressor());
     static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::default();
+}
+
+fn bulk_compressor() -> Compressor<'static> {
+    let mut compressor = Compressor::default();
+    BULK.into_iter()
+        .try_for_each(|parameter| compressor.set_parameter(parameter))
+        .expect("the parameters are valid");
+    compressor
 }
 
 pub fn pack(bytes: &[u8], context: &[u8]) -> Vec<u8> {
     let frame = match context {
+        [] if bytes.len() > BULK_BYTES => {
+            BULK_COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes))
+        }
         [] => COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes)),
         _ => Compressor::new(LEVEL)
             .and_then(|mut compressor| compressor.compress_with_prefix(bytes, context)),

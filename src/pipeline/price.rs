@@ -26,20 +26,13 @@ pub fn price(writer: &mut Writer) -> Result<u64> {
         let Writer { log, views, .. } = writer;
         let snapshot = log.snapshot().clone();
         let work = |family: &Family| Ok(reprice(family, &book));
-        session::for_each_family(
-            &snapshot,
-            views,
-            &sessions,
-            snapshot.head().position,
-            work,
-            |events| {
-                for priced in events {
-                    assigned += priced.prices.len() as u64;
-                    log.append(environment::now(), priced)?;
-                }
-                Ok(())
-            },
-        )?;
+        session::for_each_family_billing(&snapshot, views, &sessions, work, |events| {
+            for priced in events {
+                assigned += priced.prices.len() as u64;
+                log.append(environment::now(), priced)?;
+            }
+            Ok(())
+        })?;
         writer.views.put(&PRICED_THROUGH, &(), &writer.snapshot().head().position)?;
     }
     writer.fold()?;

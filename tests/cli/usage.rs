@@ -120,7 +120,7 @@ fn the_demo_shows_cost_and_friction_and_leaves_nothing_behind() {
     let sandbox = Sandbox::new();
     let printed = sandbox.ok(&["demo"]);
     assert!(
-        printed.contains("at API list prices") && printed.contains("src/orders.ts"),
+        printed.contains("at API list prices") && printed.contains("npm test -- --runInBand"),
         "{printed}"
     );
     assert!(

@@ -120,6 +120,16 @@ pub struct Limit {
 }
 
 impl Body {
+    /// Whether it helps decide which requests there were, whose they are or what they used.
+    pub fn bears_on_bills(&self) -> bool {
+        match self {
+            Self::Result(result) => result.web_searches > 0,
+            other => {
+                matches!(other, Self::Opened | Self::Request(_) | Self::Sent(_) | Self::Prompt(_))
+            }
+        }
+    }
+
     /// The key by which a copy of this fact in another session is recognized.
     pub fn link(&self) -> Option<Key> {
         match self {

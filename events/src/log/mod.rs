@@ -108,8 +108,9 @@ impl Log {
             format,
             at,
             payload: (self.payloads_end, packed::len(&payload)),
-            attachment: (!attachment.is_empty())
-                .then(|| (self.attachments_end, packed::len(&attachment), Key::of(&attachment))),
+            attachment: (!attachment.is_empty()).then(|| {
+                (self.attachments_end, packed::len(&attachment), Key::of_content(&attachment))
+            }),
             hash: previous.hash,
         };
         header.hash = header.link(previous, &payload);

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use ratchet_events::capture::Normalized;
+use ratchet_events::codec::DecodeError;
 use ratchet_events::fact::Facts;
 use ratchet_events::price::Priced;
 use ratchet_events::{Event, Key, LogError, Position, Snapshot};
@@ -37,13 +39,19 @@ pub fn for_each_family<T: Send>(
     work: impl Fn(&Family) -> Result<T> + Sync,
     consume: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    let places = PlaceCache::new(through);
-    let families = catalog::families(views, sessions)?;
-    parallel::map(
-        families,
-        |members| work(&Family::load(log, views, &members, through, &places)?),
-        consume,
-    )
+    Loader::new(log, views, through, Normalized::facts).each(sessions, work, consume)
+}
+
+/// [`for_each_family`] for work that needs only [`Family::bills`] and [`Family::prices`].
+pub fn for_each_family_billing<T: Send>(
+    log: &Snapshot,
+    views: &Views,
+    sessions: &[Key],
+    work: impl Fn(&Family) -> Result<T> + Sync,
+    consume: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    Loader::new(log, views, log.head().position, Normalized::billing_facts)
+        .each(sessions, work, consume)
 }
 
 /// Merges these sessions from the log on demand, in parallel. `consume` gets them in no order.
@@ -72,21 +80,41 @@ pub fn with_session<T>(
     key: Key,
     work: impl FnOnce(&Session) -> Result<T>,
 ) -> Result<Option<T>> {
-    let through = log.head().position;
-    let (members, places) =
-        (catalog::families(views, &[key])?.pop().unwrap_or_default(), PlaceCache::new(through));
-    let family = Family::load(log, views, &members, through, &places)?;
+    let loader = Loader::new(log, views, log.head().position, Normalized::facts);
+    let family = loader.load(&catalog::families(views, &[key])?.pop().unwrap_or_default())?;
     family.sessions(views)?.iter().find(|session| session.key == key).map(work).transpose()
 }
 
-impl<'p> Family<'p> {
-    fn load(
-        log: &Snapshot,
-        views: &Views,
-        keys: &BTreeSet<Key>,
-        through: Position,
-        places: &'p PlaceCache,
-    ) -> Result<Self> {
+type Unpack = fn(&Normalized) -> Result<Facts, DecodeError>;
+
+struct Loader<'a> {
+    log: &'a Snapshot,
+    views: &'a Views,
+    through: Position,
+    places: PlaceCache,
+    unpack: Unpack,
+}
+
+impl<'a> Loader<'a> {
+    fn new(log: &'a Snapshot, views: &'a Views, through: Position, unpack: Unpack) -> Self {
+        Self { log, views, through, places: PlaceCache::new(through), unpack }
+    }
+
+    fn each<T: Send>(
+        &self,
+        sessions: &[Key],
+        work: impl Fn(&Family) -> Result<T> + Sync,
+        consume: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        parallel::map(
+            catalog::families(self.views, sessions)?,
+            |members| work(&self.load(&members)?),
+            consume,
+        )
+    }
+
+    fn load(&self, keys: &BTreeSet<Key>) -> Result<Family<'_>> {
+        let &Self { log, views, through, ref places, unpack } = self;
         let (mut members, mut in_force, mut prices) =
             (Vec::new(), BTreeMap::new(), BTreeSet::new());
         for &key in keys {
@@ -105,11 +133,11 @@ impl<'p> Family<'p> {
             }
         }
         members.sort_by(|a, b| a.1.cmp(&b.1));
-        let mut family = Self { members, places, readings: Vec::new(), priced: Vec::new() };
+        let mut family = Family { members, places, readings: Vec::new(), priced: Vec::new() };
         for position in in_force.into_values().chain(prices) {
             match log.get(position)?.event {
                 Event::Normalized(normalized) => {
-                    let facts = normalized.facts().map_err(|error| LogError::Damaged {
+                    let facts = unpack(&normalized).map_err(|error| LogError::Damaged {
                         position,
                         cause: error.to_string(),
                     })?;
@@ -125,7 +153,9 @@ impl<'p> Family<'p> {
         }
         Ok(family)
     }
+}
 
+impl Family<'_> {
     pub fn members(&self) -> impl Iterator<Item = Key> {
         self.members.iter().map(|(key, _)| *key)
     }

@@ -21,7 +21,7 @@ use ratchet_events::price::{Amounts, AppliedRate};
 use ratchet_events::time::Millis;
 use serde::{Deserialize, Serialize};
 
-pub use family::{Family, for_each_family, map_sessions, with_session};
+pub use family::{Family, for_each_family, for_each_family_billing, map_sessions, with_session};
 pub use requests::Bill;
 
 /// The root of a repository, or of the folder that stands in for one.

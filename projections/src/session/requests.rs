@@ -125,32 +125,21 @@ fn settle<'a>(claims: &Claims<'a>, key: Key, group: &[Stated<'a>], bills: &mut V
     });
 }
 
-/// A search that ran in an unlogged side request is charged, once, to the response that asked for it.
+/// A search that ran in an unlogged side request is charged, once, to the latest response before its result.
 fn add_search_fees<'a>(claims: &Claims<'a>, bills: &mut [Bill<'a>]) {
     let searches = claims.keyed(|claim| match &claim.fact.body {
         Body::Result(result) if result.web_searches > 0 => Some((result.call, result.web_searches)),
         _ => None,
     });
-    if searches.is_empty() {
-        return;
-    }
-    let steps: foldhash::HashMap<_, _> = (claims.all.iter())
-        .filter_map(|claim| match &claim.fact.body {
-            Body::Call(call) => Some((call.key, call.step)),
-            _ => None,
-        })
-        .collect();
     for results in searches.chunk_by(|a, b| a.0 == b.0) {
-        let step = steps.get(&results[0].0).copied();
         let result = claims.original(results.iter().map(|&(.., claim)| claim), None);
         let beside = |bill: &Bill| {
             !bill.aside
                 && (bill.credited.member, bill.credited.agent) == (result.member, result.agent)
         };
-        let payer = (bills.iter().position(|bill| step.is_some() && bill.step() == step))
-            .or_else(|| {
-                bills.iter().rposition(|bill| beside(bill) && bill.moment <= result.moment())
-            })
+        let payer = bills
+            .iter()
+            .rposition(|bill| beside(bill) && bill.moment <= result.moment())
             .or_else(|| bills.iter().position(beside));
         if let Some((payer, count)) = payer.zip(results.iter().map(|&(_, count, _)| count).max()) {
             let usage = bills[payer].usage.to_mut();

@@ -48,7 +48,7 @@ impl Input {
                 _ => {
                     bytes.clear();
                     self.fill(&mut bytes, piece.len as usize)?;
-                    if Key::of(&bytes) != piece.hash {
+                    if Key::of_content(&bytes) != piece.hash {
                         return Ok(false);
                     }
                 }
