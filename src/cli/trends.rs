@@ -94,7 +94,7 @@ fn table(rows: &[&Row]) -> Table {
     for row in rows {
         let change = match row.pct_change_per_1k {
             _ if !row.comparable => "n/c".into(),
-            Some(change) => format!("{change:+.0}%"),
+            Some(change) => format!("{:+}%", change.round() as i64),
             None => "new".into(),
         };
         let place = row.stem.as_ref().or(row.tool.as_ref()).cloned().unwrap_or_default();

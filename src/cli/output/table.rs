@@ -41,7 +41,7 @@ impl Column {
         Self { kind: Kind::Number, ..Self::text(title) }
     }
 
-    /// Lets the column be dropped; the highest rank goes first.
+    /// Lets the column be dropped; the highest rank goes first, and equal ranks go together.
     pub const fn optional(self, rank: u8) -> Self {
         Self { dispensability: rank, ..self }
     }
@@ -122,10 +122,10 @@ impl Table {
             capped.sum::<usize>().saturating_sub(GAP.len())
         };
         while total(&widths, MIN_TEXT_WIDTH) > available
-            && let Some((1.., place)) =
-                widths.iter().map(|&(index, _)| self.columns[index].dispensability).zip(0..).max()
+            && let Some(rank @ 1..) =
+                widths.iter().map(|&(index, _)| self.columns[index].dispensability).max()
         {
-            widths.remove(place);
+            widths.retain(|&(index, _)| self.columns[index].dispensability < rank);
         }
         let cap = (MIN_TEXT_WIDTH / 2..=MAX_TEXT_WIDTH)
             .rev()
