@@ -1,6 +1,6 @@
 //! Other programs' config files as plain values.
 //!
-//! Callers change a [`Value`]. Each format then carries the difference over to its own syntax tree,
+//! Callers change a [`Value`]. Each format then carries just the difference over to the text,
 //! and the result must read back as exactly that value, or nothing is written.
 
 mod json;

@@ -21,21 +21,22 @@ fn only_adds_to(before: &str, after: &str) -> bool {
 }
 
 #[test]
-fn adding_an_entry_keeps_every_character_of_json() {
+fn an_entry_goes_into_json_and_out_again_without_a_trace() {
     for text in [
         r#"{"a":1.50,"b":[1, 2],"c":"\u00e9\/"}"#,
         r#"{ "big": 123456789012345678901234567890, "servers": { "old": {} } }"#,
         r#"{"cut": "\ud83d", "a": 1, "a": 2}"#,
         "\u{feff}{\r\n\t\"servers\": {\r\n\t\t\"old\": 1e3\r\n\t}\r\n}\r\n",
         "// top\n{\n  /* why */ \"a\": 1 // because\n}\n",
+        "{ \"a\": 1 // because\n}",
+        "{\n  // nothing yet\n}",
     ] {
         let written = with_server(Format::JsonWithComments, text);
         assert!(only_adds_to(text, &written), "{text:?} became {written:?}");
-        assert_eq!(
-            text.contains('\r'),
-            written.matches('\n').count() == written.matches("\r\n").count()
-                && written.contains('\r')
-        );
+        assert!(!text.contains('\r') || !written.replace("\r\n", "").contains('\n'), "{written:?}");
+        let file = file(Format::JsonWithComments);
+        let [with, without] = [&written, text].map(|text| file.parse(Some(text)).unwrap());
+        assert_eq!(file.rewrite(Some(&written), &with, &without).unwrap(), text);
     }
 }
 

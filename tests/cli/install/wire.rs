@@ -82,6 +82,11 @@ fn what_others_wrote_after_the_wiring_survives_its_removal() {
     let sandbox = machine("cron");
     let files = [
         (CLAUDE, "{\n  \"starts\": \"OLD\",\n  \"mcpServers\": {\n    \"a\": {}\n  }\n}\n"),
+        (
+            ".claude/settings.json",
+            r#"{"model":"OLD","hooks":{"Stop":[{"hooks":[{"command":"a"}]}]}}"#,
+        ),
+        (".codex/hooks.json", r#"{ "about": "OLD", "hooks": { "Other": [] } }"#),
         (GEMINI, "{\n  // OLD\n  \"theme\": \"dark\"\n}\n"),
         (CODEX, "model = \"OLD\"\n\n[mcp_servers.a]\ncommand = \"a\"\n\n# mine\n[b]\nc = 1\n"),
     ];
