@@ -1,6 +1,7 @@
 //! `ratchet enabled`
 
 use ratchet_projections::query::{Answer, Caveat, Context, Envelope};
+use ratchet_projections::text::grouped;
 use serde::Serialize;
 
 use super::output::{Column, DIM, NOT_MEASURED, Screen, Table};
@@ -71,6 +72,8 @@ fn draw_machine(screen: &mut Screen, machine: &Enablement) {
 fn draw_projects(screen: &mut Screen, projects: &[Project]) {
     let mut table = Table::new([
         Column::text("Project"),
+        Column::number("Editing sessions"),
+        Column::label("Heat"),
         Column::label("atlas manifest"),
         Column::label("AGENTS.md"),
         Column::label("CLAUDE.md"),
@@ -79,6 +82,8 @@ fn draw_projects(screen: &mut Screen, projects: &[Project]) {
         let blocks = |states: &Option<_>| states.as_ref().map_or("no tracked root".into(), both);
         table.row([
             project.project.clone(),
+            grouped(project.editing_sessions),
+            if project.heat_baked { "baked" } else { "none" }.into(),
             project
                 .atlas_manifest
                 .map_or(NOT_MEASURED, |built| if built { "built" } else { "none" })

@@ -1,10 +1,11 @@
 //! The projects that the store has measured, as they are on disk now.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use ratchet_events::capture::Place;
 use ratchet_projections::query::Context;
-use ratchet_projections::usage;
+use ratchet_projections::{orientation, usage};
 use serde::Serialize;
 
 use super::blocks::{self, AGENTS_FILE, CLAUDE_FILE, State};
@@ -18,6 +19,9 @@ pub struct Project {
     pub project: String,
     /// Whether a repository still has its root there. If not, the fields about files are null.
     pub tracked_root: bool,
+    pub editing_sessions: u64,
+    /// Whether a sweep has baked what `hook orient` serves there.
+    pub heat_baked: bool,
     pub atlas_manifest: Option<bool>,
     pub agents_md: Option<PerTool<State>>,
     pub claude_md: Option<PerTool<State>>,
@@ -28,15 +32,23 @@ pub fn survey(context: &Context) -> ratchet_projections::Result<Vec<Project>> {
         let (root, tracked_root) = (Path::new(&project), is_tracked(&project));
         let blocks_in =
             |name| tracked_root.then(|| PerTool::of(|tool| blocks::state(&root.join(name), tool)));
+        let heat = orientation::heat(context.views, &project)?;
         Ok(Project {
             tracked_root,
+            editing_sessions: heat
+                .as_ref()
+                .map_or(0, |heat| heat.profile.measures.editing_sessions),
+            heat_baked: heat.is_some_and(|heat| heat.lessons.is_some()),
             atlas_manifest: tracked_root.then(|| atlas::has_manifest(root)),
             agents_md: blocks_in(AGENTS_FILE),
             claude_md: blocks_in(CLAUDE_FILE),
             project,
         })
     };
-    usage::projects(context.views)?.into_keys().map(describe).collect()
+    // A project where no request was made may still have been edited from another.
+    let mut roots: BTreeSet<_> = usage::projects(context.views)?.into_keys().collect();
+    roots.extend(orientation::profiles(context.views)?.into_iter().map(|(root, _)| root));
+    roots.into_iter().map(describe).collect()
 }
 
 /// Runs `edit` on the file of this name in each project that sessions have edited.
@@ -57,7 +69,7 @@ pub fn edit_each(
             edit(&file)
         }
     };
-    projects.iter().map(visit).collect()
+    projects.iter().filter(|project| project.editing_sessions > 0).map(visit).collect()
 }
 
 fn is_tracked(root: &str) -> bool {

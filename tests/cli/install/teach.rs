@@ -84,7 +84,7 @@ fn all_reaches_each_edited_project_and_reports_the_ones_that_it_cannot() {
     let sandbox = Sandbox::new();
     assert_eq!(caveats(&sandbox.json(&["enabled", "--projects"])), ["NO_STORE"]);
     sandbox.fails(3, &["agents-block", "--all", "--write", "AGENTS.md"]);
-    for name in ["broken", "fine", "gone", "linked"] {
+    for name in ["broken", "fine", "gone", "linked", "unedited"] {
         let (root, file) = (sandbox.home().join(name), sandbox.write(format!("{name}/a.rs"), ""));
         sandbox.write(root.join(".git/HEAD"), "");
         let file = file.to_str().unwrap();
@@ -111,6 +111,11 @@ fn all_reaches_each_edited_project_and_reports_the_ones_that_it_cannot() {
     assert_eq!((output.code, text(&sandbox, ".profile")), (Some(1), "mine".into()));
 
     let rows = sandbox.json(&["enabled", "--projects"])["rows"].take();
-    assert_eq!(column(&rows, "/agents_md/ratchet"), json!(["refusing", "current", null, "absent"]));
-    assert_eq!(column(&rows, "/tracked_root"), json!([true, true, false, true]));
+    assert_eq!(
+        column(&rows, "/agents_md/ratchet"),
+        json!(["refusing", "current", null, "absent", "absent"])
+    );
+    assert_eq!(column(&rows, "/editing_sessions"), json!([1, 1, 1, 1, 0]));
+    assert_eq!((&rows[1]["heat_baked"], &rows[1]["atlas_manifest"]), (&json!(true), &json!(false)));
+    assert_eq!(column(&rows, "/tracked_root"), json!([true, true, false, true, true]));
 }
