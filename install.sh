@@ -141,7 +141,8 @@ wire() {
     set -- wire
     if is_on "${RATCHET_NO_MCP:-}"; then set -- "$@" --no-mcp; fi
     if is_on "${RATCHET_NO_SCHEDULE:-}"; then set -- "$@" --no-schedule; fi
-    state=on
+    # It may find no client or no scheduler, and says so.
+    state='as listed above'
     "$bin/ratchet" "$@" || state=failed failed=1
     note_opt_out "MCP servers" RATCHET_NO_MCP "${RATCHET_NO_MCP:-}" "$state"
     note_opt_out schedule RATCHET_NO_SCHEDULE "${RATCHET_NO_SCHEDULE:-}" "$state"

@@ -59,7 +59,13 @@ pub fn install(
 ) -> Change {
     let edit = editor.edit_config(file, |settings| add_missing(settings, machine, client));
     let change = Change::written(Part::Hooks, edit).of_client(client).at(&file.path);
+    let wired_store = editor.ledger.wired.as_ref().map(|wired| &wired.store);
+    let other_store = wired_store.filter(|store| *store != machine.store.folder());
     match (client, change.outcome) {
+        (_, Outcome::Written) if let Some(store) = other_store => change.because(format!(
+            "the rest is wired to the store in {}; `ratchet wire --data-dir DIR` puts all on one",
+            store.display()
+        )),
         (Codex, Outcome::Written) => change.because(NEEDS_TRUST),
         (Claude, Outcome::Written) if status_line(machine, file) == State::Taken => {
             change.because("your own status line is kept; it can call `ratchet statusline`")
@@ -155,7 +161,7 @@ fn point_all(settings: &mut Value, machine: &Machine, client: Client) {
         let entries = groups.and_then(Value::as_array_mut).into_iter().flatten();
         let entries = entries.filter_map(|group| group.get_mut("hooks")?.as_array_mut()).flatten();
         for entry in entries.filter(|entry| hook.is(entry, machine)) {
-            entry["command"] = hook.command(machine).into();
+            entry["command"] = (hook.command(machine) + &users_flags(entry, machine)).into();
             remove(entry, "args");
         }
     }
@@ -227,6 +233,20 @@ fn command(machine: &Machine, words: &[&str]) -> String {
     let store = machine.relocated_store().map(|store| format!(" --data-dir {}", quoted(&store)));
     let program = quoted(&machine.program(Tool::Ratchet));
     format!("{program} {}{}", words.join(" "), store.unwrap_or_default())
+}
+
+/// What the user added to a hook's command, such as a timeout.
+fn users_flags(entry: &Value, machine: &Machine) -> String {
+    let mut words = arguments(entry, machine).into_iter().flatten().skip(2);
+    let mut theirs = String::new();
+    while let Some(word) = words.next() {
+        match word.split('=').next() {
+            Some("--harness" | "--data-dir") if word.contains('=') => {}
+            Some("--harness" | "--data-dir") => _ = words.next(),
+            _ => theirs += &format!(" {}", quoted(&word)),
+        }
+    }
+    theirs
 }
 
 /// Only the form that `install` writes: one with flags of the user's choosing is theirs.

@@ -71,17 +71,18 @@ pub fn install(machine: &Machine, editor: &mut Editor) -> Change {
 }
 
 pub fn uninstall(machine: &Machine, editor: &mut Editor) -> Vec<Change> {
-    let defined = candidates()
-        .into_iter()
-        .filter(|scheduler| scheduler.definition(machine).is_ok_and(|found| found.is_some()));
     let remove = |scheduler: &dyn Scheduler| {
-        label(
-            Change::removed(Part::Schedule, scheduler.uninstall(machine, editor)),
-            scheduler,
-            machine,
-        )
+        let change = match scheduler.definition(machine) {
+            Ok(Some(_)) => Change::removed(Part::Schedule, scheduler.uninstall(machine, editor)),
+            // Someone who may not use cron must still be able to remove the rest.
+            Err(error) if scheduler.is_available() => {
+                Change::new(Part::Schedule, Outcome::Skipped).because(error)
+            }
+            _ => return None,
+        };
+        Some(label(change, scheduler, machine))
     };
-    defined.map(remove).collect()
+    candidates().into_iter().filter_map(remove).collect()
 }
 
 /// `None` if this machine has no scheduler.

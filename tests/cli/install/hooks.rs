@@ -83,3 +83,19 @@ fn paths_reach_the_hook_whole_through_the_shell() {
         )
     );
 }
+
+#[test]
+fn a_hook_from_another_place_is_repointed_with_the_users_flags() {
+    let sandbox = Sandbox::new();
+    let settings = |entry| json!({ "hooks": { "SessionStart": [{ "hooks": [entry] }] } });
+    let words = ["hook", "orient", "--data-dir=/old", "--timeout-ms", "800"];
+    sandbox
+        .write(SETTINGS, settings(json!({ "command": "/old/ratchet", "args": words })).to_string());
+    sandbox.ok(&["wire"]);
+    let command = format!("{RATCHET} hook orient --harness claude --timeout-ms 800");
+    assert_eq!(parsed(&sandbox, SETTINGS), settings(json!({ "command": command })));
+    assert!(faults(&sandbox, &[]).is_empty());
+    assert!(
+        sandbox.ok(&["hook", "install", "--data-dir", "other"]).contains("the rest is wired to")
+    );
+}

@@ -49,6 +49,7 @@ fn a_crontab_that_cannot_be_read_is_not_overwritten() {
         r#"[ "$1" = - ] && touch "$0.written"; echo denied >&2; exit 1"#,
     );
     assert!(sandbox.fails(1, &["wire"]).contains("denied"));
+    assert!(sandbox.ok(&["remove", "--yes"]).contains("denied"));
     assert!(!sandbox.path("bin/crontab.written").exists());
 }
 
