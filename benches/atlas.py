@@ -147,7 +147,9 @@ class Bench:
             entry = json.loads(line)
             if "line" not in entry:
                 continue
-            tag = Tag(entry["name"], entry["path"], entry["line"])
+            # ctags keeps the interface in the name of a C# method such as `IList.Add`.
+            name = entry["name"].split(".")[-1] if entry["language"] == "C#" else entry["name"]
+            tag = Tag(name, entry["path"], entry["line"])
             every.add(tag)
             ours = entry["language"] == self.tree.language or (
                 self.tree.language == "C" and tag.file.endswith(".h")

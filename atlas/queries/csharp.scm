@@ -19,6 +19,7 @@
 (field_declaration (variable_declaration (variable_declarator name: (identifier) @name))) @field
 (event_field_declaration (variable_declaration (variable_declarator name: (identifier) @name))) @field
 
+(using_directive name: (identifier) @name) @type @forward
 (using_directive [(identifier) (qualified_name)] @import)
 (compilation_unit (global_statement) @entry)
 

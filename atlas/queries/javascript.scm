@@ -18,8 +18,7 @@
 (assignment_expression
   left: (member_expression
     object: (member_expression object: (_) @parent property: (_) @_on (#eq? @_on "prototype"))
-    property: (_) @name)
-  right: [(arrow_function) (function_expression) (generator_function)]) @method
+    property: (_) @name)) @method
 (assignment_expression
   left: [(identifier) @name (member_expression property: (_) @name)]
   right: [(arrow_function) (function_expression) (generator_function)]) @function

@@ -1,7 +1,6 @@
 //! Reads one file into what the manifest keeps of it.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,9 +9,6 @@ use super::{names, trigrams};
 use crate::syntax::is_unmodelled_source;
 use crate::tree::{self, Content};
 use crate::{Language, Outline, Unparsed};
-
-/// Files above this are parsed one at a time, which bounds the memory of their syntax trees.
-const LARGE_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum State {
@@ -72,9 +68,6 @@ impl Source {
             Some(Content::Binary) => State::Binary,
             Some(Content::TooLarge) => State::Unparsed(Unparsed::TooLarge),
             Some(Content::Text(text)) => {
-                static LARGE: Mutex<()> = Mutex::new(());
-                let is_large = text.len() > LARGE_BYTES;
-                let _turn = is_large.then(|| LARGE.lock().unwrap_or_else(PoisonError::into_inner));
                 match Language::detect(path, text).map(|language| language.outline(path, text)) {
                     Some(Ok(found)) if found.has_syntax_errors => {
                         return (State::HasSyntaxErrors, found);

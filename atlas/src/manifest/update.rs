@@ -12,6 +12,8 @@ use crate::{Graph, Outline, Result, parallel};
 /// A patch is folded into its base once it holds this many files, or this share of them.
 const MAX_PATCH_FILES: usize = 256;
 const MAX_PATCH_SHARE: usize = 8;
+/// One worker takes all the files above this, so that only one large syntax tree is ever alive.
+const LARGE_BYTES: u64 = 256 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
@@ -68,22 +70,21 @@ impl Manifest {
         let mut suspects: Vec<usize> = (0..files.len()).filter(|&at| next[at].is_none()).collect();
         // The largest go first, so that the workers finish together.
         suspects.sort_by_key(|&at| Reverse(files[at].bytes));
-        let read = parallel::map(
-            &suspects,
-            1,
-            || (),
-            |_, &at| {
-                let source = Source::read(self.root(), &files[at].path);
-                entries[at].filter(|entry| source.is_as(&entry.summary)).map_or_else(
-                    || {
-                        let (summary, parts) = source.digest(&files[at].path);
-                        Next::Read(summary, parts)
-                    },
-                    Next::Kept,
-                )
-            },
-        );
-        for (at, file) in suspects.into_iter().zip(read) {
+        let (large, small) =
+            suspects.split_at(suspects.partition_point(|&at| files[at].bytes > LARGE_BYTES));
+        let jobs: Vec<&[usize]> =
+            [large].into_iter().filter(|job| !job.is_empty()).chain(small.chunks(1)).collect();
+        let read = |&at: &usize| {
+            let source = Source::read(self.root(), &files[at].path);
+            if let Some(same) = entries[at].filter(|entry| source.is_as(&entry.summary)) {
+                return Next::Kept(same);
+            }
+            let (summary, parts) = source.digest(&files[at].path);
+            Next::Read(summary, parts)
+        };
+        let done =
+            parallel::map(&jobs, 1, || (), |_, job| job.iter().map(read).collect::<Vec<_>>());
+        for (&at, file) in suspects.iter().zip(done.into_iter().flatten()) {
             next[at] = Some(file);
         }
         next.into_iter().flatten().collect()

@@ -124,7 +124,7 @@ fn relate(term: &Term, reading: Reading, symbol: &Symbol, module: &str) -> Optio
                 Owned { directly, by_all: true } if directly || !is_member => {
                     Some((exact_if(symbol.name == *bare), u8::from(!directly)))
                 }
-                Owned { directly: true, .. } | Owned { by_all: true, .. } => {
+                Owned { directly, by_all } if directly || by_all && symbol.kind == Kind::Key => {
                     Some((Relation::Similar, 1))
                 }
                 // It may be inherited, unless the term is a file's name such as `data.json`.

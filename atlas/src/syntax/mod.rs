@@ -25,8 +25,8 @@ pub use extract::HTTP_METHODS;
 use language::Reader;
 pub use language::{Language, holds_values, is_unmodelled_source};
 
-/// A syntax tree takes up to fifty times the memory of its text.
-const MAX_CODE_BYTES: usize = 2 << 20;
+/// A syntax tree takes about 200 bytes for each token, so this is what bounds memory.
+const MAX_TOKENS: usize = 500_000;
 /// Above this a JSON, YAML or TOML file is data, not configuration.
 const MAX_CONFIG_BYTES: usize = 256 << 10;
 const MINIFIED_BYTES_PER_LINE: usize = 1000;
@@ -75,8 +75,8 @@ impl Language {
     }
 
     fn admit(self, text: &str) -> Result<(), Unparsed> {
-        let limit = if self.is_config() { MAX_CONFIG_BYTES } else { MAX_CODE_BYTES };
-        if text.len() > limit {
+        let is_data = self.is_config() && text.len() > MAX_CONFIG_BYTES;
+        if is_data || text.len() > MAX_TOKENS && rough_tokens(text) > MAX_TOKENS {
             return Err(Unparsed::TooLarge);
         }
         let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
@@ -104,4 +104,12 @@ impl Language {
         let mut read = |offset: usize, _| text.get(offset..).unwrap_or_default();
         parser.parse_with_options(&mut read, None, Some(options)).ok_or(Unparsed::TooSlow)
     }
+}
+
+/// Words and marks, those of comments and strings included.
+fn rough_tokens(text: &str) -> usize {
+    let is_mark = |byte: u8| byte.is_ascii_punctuation() && byte != b'_';
+    let is_word = |byte: u8| !is_mark(byte) && !byte.is_ascii_whitespace();
+    let starts = |pair: &&[u8]| is_mark(pair[1]) || is_word(pair[1]) && !is_word(pair[0]);
+    text.as_bytes().windows(2).filter(starts).count()
 }
