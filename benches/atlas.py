@@ -214,7 +214,7 @@ def beside_rg(bench: Bench, words: Sequence[str]) -> tuple[float, float]:
         (bench.timed(bench.atlas, "lookup", "--", word), bench.timed(rg, "-nF", "--", word))
         for word in words
     ]
-    ours, theirs = zip(*pairs)
+    ours, theirs = zip(*pairs, strict=True)
     return statistics.median(ours), statistics.median(theirs)
 
 

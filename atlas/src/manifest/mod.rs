@@ -89,13 +89,13 @@ impl Manifest {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        if let Some(patch) = &self.patch {
-            return patch.save(&patch_path(path));
-        }
-        self.base.save(path)?;
-        // A patch that stays behind names another base, and is ignored.
+        // The base is true without its patch. Renaming over the old patch instead would make
+        // ext4 start writing the new one out at once, in the middle of a lookup.
         _ = std::fs::remove_file(patch_path(path));
-        Ok(())
+        match &self.patch {
+            Some(patch) => patch.save(&patch_path(path)),
+            None => self.base.save(path),
+        }
     }
 
     pub fn root(&self) -> &Path {
