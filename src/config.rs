@@ -1,7 +1,7 @@
 //! `config.toml` in the store: everything that a user can set.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use ratchet_projections::friction;
@@ -17,6 +17,8 @@ pub struct Config {
     pub rates: Vec<RateEntry>,
     /// A model's name in transcripts, and the model to price it as.
     pub aliases: BTreeMap<String, String>,
+    /// More folders to read, by harness.
+    pub roots: BTreeMap<String, Vec<PathBuf>>,
     pub bypass: friction::Settings,
     /// The URL or folder that `update` reads.
     pub releases: Option<String>,

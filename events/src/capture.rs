@@ -94,6 +94,13 @@ pub struct Coverage {
     pub excluded: Vec<(String, u64)>,
 }
 
+impl Coverage {
+    /// The excluded shape of a source that was captured without a reader.
+    pub const NO_READER: &str = "no_reader";
+    /// The unmeasured shape of a record that is older than the fields which its reader needs.
+    pub const PRE_INSTRUMENTATION: &str = "pre_instrumentation";
+}
+
 /// Records: those measured are among those in scope, which are among those captured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {

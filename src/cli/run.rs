@@ -44,8 +44,9 @@ impl Run {
         }
         let progress = Progress::new();
         let mut answer = app.write(|writer| {
-            self.home.watch(writer, &roots)?;
-            let captures = run_stages(writer, &roots, &progress)?;
+            progress.stage("Looking for transcripts");
+            let scan = self.home.scan(writer, &roots)?;
+            let captures = run_stages(writer, scan, &progress)?;
             sum_up(&writer.context(calendar.clone()), &roots, &captures)
         })?;
         drop(progress);
@@ -61,9 +62,7 @@ impl Run {
     }
 }
 
-fn run_stages(writer: &mut Writer, roots: &[Root], progress: &Progress) -> Result<Captures> {
-    progress.stage("Looking for transcripts");
-    let scan = pipeline::scan(roots, &writer.views)?;
+fn run_stages(writer: &mut Writer, scan: pipeline::Scan, progress: &Progress) -> Result<Captures> {
     progress.bytes("Reading", scan.new_bytes());
     let captures = pipeline::take_in(writer, scan, &|bytes| progress.advance(bytes))?;
     progress.stage("Looking for friction");

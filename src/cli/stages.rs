@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::App;
 use super::output::{Progress, size};
 use crate::harness::Home;
-use crate::pipeline::{self, Depth, Scope};
+use crate::pipeline::{self, Depth, Scan, Scope};
 use crate::store::Writer;
 use crate::{Error, Result, environment};
 
@@ -36,9 +36,13 @@ impl HomeFlag {
         Ok(pipeline::roots(&Home::foreign(folder)))
     }
 
-    /// The user's own roots are kept fresh from now on; another home's are not.
-    pub fn watch(&self, writer: &mut Writer, roots: &[Root]) -> Result<()> {
-        if self.home.is_none() { pipeline::watch(writer, roots) } else { Ok(()) }
+    /// The user's own roots are kept fresh from now on, and come with those of the config.
+    pub fn scan(&self, writer: &mut Writer, roots: &[Root]) -> Result<Scan> {
+        if self.home.is_some() {
+            return pipeline::scan(roots, &writer.views);
+        }
+        pipeline::watch(writer, roots)?;
+        pipeline::scan_with_extra_roots(writer.store, roots.to_vec(), &writer.views)
     }
 }
 
@@ -92,8 +96,7 @@ impl Ingest {
         let roots = self.home.roots()?;
         app.store.create()?;
         run_stage(app, |writer, progress| {
-            self.home.watch(writer, &roots)?;
-            let scan = pipeline::scan(&roots, &writer.views)?;
+            let scan = self.home.scan(writer, &roots)?;
             progress.bytes("Copying", scan.new_bytes());
             let captures =
                 pipeline::capture(writer, scan, Depth::Verbatim, &|bytes| progress.advance(bytes))?;

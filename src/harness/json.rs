@@ -102,6 +102,18 @@ impl<'a> Field<'a> {
         time::plausible(self.integer::<Millis>()?.checked_mul(time::SECOND)?)
     }
 
+    pub fn epoch_millis(self) -> Option<Millis> {
+        time::plausible(self.integer()?)
+    }
+
+    /// A cost in picodollars, from a number of units that are worth `unit` each. Harnesses write 0
+    /// where they do not know.
+    pub fn cost(self, unit: f64) -> Option<u64> {
+        const MILLION_DOLLARS: f64 = 1e18;
+        let picodollars = (self.number()? * unit).round();
+        (1.0..MILLION_DOLLARS).contains(&picodollars).then_some(picodollars as u64)
+    }
+
     /// Looks inside, at the price of a second pass. A value of another shape gives the default.
     pub fn parse<T: Deserialize<'a> + Default>(self) -> T {
         if self.is_present() { parse_or_default(self.0) } else { T::default() }

@@ -5,14 +5,20 @@
 pub mod action;
 mod claude;
 mod codex;
+mod copilot;
+mod counters;
 pub mod escaped;
+mod grok;
 mod home;
 pub mod json;
 mod lines;
+mod pi;
 pub mod recent;
 mod sink;
 #[cfg(test)]
 pub mod testing;
+mod tools;
+mod unknown;
 
 use std::sync::LazyLock;
 
@@ -24,8 +30,19 @@ pub use home::Home;
 pub use lines::{MAX_LINE_BYTES, Reading};
 pub use sink::{Sink, Verdict};
 
-pub static ALL: &[Registered] =
-    &[Registered::of::<claude::Claude>(), Registered::of::<codex::Codex>()];
+pub static ALL: &[Registered] = &[
+    Registered::of::<claude::Claude>(),
+    Registered::of::<codex::Codex>(),
+    Registered::of::<grok::Grok>(),
+    Registered::of::<pi::Pi>(),
+    Registered::of::<copilot::Copilot>(),
+];
+
+/// The rules for a harness that this build has no reader for.
+pub static UNKNOWN: Registered = Registered::of::<unknown::Unknown>();
+
+/// Stands for the home of such a harness in [`Source::home_path`], followed by its name.
+pub const UNKNOWN_HOME: &str = "unknown-harness/";
 
 pub trait Harness {
     const ID: &'static str;
@@ -96,6 +113,11 @@ impl Registered {
 
     /// What today's rules make of a source that was captured, perhaps by another version.
     pub fn content_of(&self, source: &Source) -> Option<Content> {
+        if let Some(path) = source.home_path.strip_prefix(UNKNOWN_HOME) {
+            // It was captured without a reader, from a folder that may lie above the real root.
+            let mut tails = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+            return Some(tails.find_map(self.identify)?.content);
+        }
         let below = |root: Root| source.home_path.strip_prefix(&root.home_path)?.strip_prefix('/');
         let relative = self.roots(&Home::foreign("/".into())).find_map(below)?;
         Some((self.identify)(relative)?.content)

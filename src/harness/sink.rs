@@ -24,6 +24,8 @@ impl Verdict {
     pub const UNCLASSIFIED: Self = Self::Excluded(Cow::Borrowed("(unclassified)"));
     /// A token count is negative, fractional, absurdly large or no number.
     pub const INVALID_USAGE: Self = Self::Unmeasured("invalid_usage");
+    /// It was written before its harness recorded what the reader needs of it.
+    pub const PRE_INSTRUMENTATION: Self = Self::Unmeasured(Coverage::PRE_INSTRUMENTATION);
 
     /// Out of scope, under the record's own type and subtypes: `system/api_error`.
     pub fn excluded(types: &[&str]) -> Self {

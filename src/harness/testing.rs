@@ -117,6 +117,8 @@ impl Keys {
             Body::Limit(limit) => {
                 format!("limit {:?} {:?} {}", limit.window_minutes, limit.used, limit.reached)
             }
+            Body::Summed(key) => format!("summed {}", self.name(*key)),
+            Body::ContextDropped => "dropped".into(),
             Body::PullRequest { url } => format!("pr {url}"),
             Body::Title { rank, text } => format!("title {rank} {text}"),
         };
@@ -143,6 +145,9 @@ impl Keys {
                 .map(|step| format!("for {}", self.name(step))),
             request.variant.map(|variant| format!("variant {}", self.name(variant))),
             request.sent_as.map(|sent| format!("sent as {}", self.name(sent))),
+            request.part_of.map(|whole| format!("part of {}", self.name(whole))),
+            (usage.requests != 1).then(|| format!("x{}", usage.requests)),
+            usage.stated_cost.map(|cost| format!("stated {cost}")),
             (usage.speed != Speed::Standard).then(|| format!("{:?}", usage.speed)),
             (!request.complete).then(|| "partial".into()),
             request.aside.then(|| "aside".into()),

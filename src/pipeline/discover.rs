@@ -61,7 +61,7 @@ pub fn scan(roots: &[Root], views: &Views) -> Result<Scan> {
     let walks: Vec<_> = roots
         .iter()
         .filter(|root| !absent(root))
-        .filter_map(|root| Some((harness::by_id(&root.harness)?, root)))
+        .map(|root| (harness::by_id(&root.harness).unwrap_or(&harness::UNKNOWN), root))
         .collect();
     let stamps = Stamps::load(views)?;
     let mut all = Scan::default();

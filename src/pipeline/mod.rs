@@ -2,6 +2,7 @@
 
 mod capture;
 mod discover;
+mod extra_roots;
 mod locate;
 mod normalize;
 mod price;
@@ -14,6 +15,7 @@ use ratchet_projections::query::Caveat;
 
 pub use self::capture::{Captures, Depth, capture};
 pub use self::discover::{Scan, scan};
+pub use self::extra_roots::scan_with_extra_roots;
 pub use self::normalize::{Scope, normalize};
 pub use self::price::{adopt_rates, price};
 pub use self::sweep::sweep;
@@ -54,7 +56,7 @@ pub enum Refresh {
 
 /// Finds out, without writing, whether a query must [`refresh`] first. Every query pays for this.
 pub fn check(store: &Store, reader: &Reader) -> Result<Refresh> {
-    let scan = scan_watched(&reader.views)?;
+    let scan = scan_watched(store, &reader.views)?;
     let fresh = scan.is_unchanged()
         && catalog::unread(&reader.views)?.is_empty()
         && price::is_current(store, &reader.views)?;
@@ -67,10 +69,10 @@ pub fn check(store: &Store, reader: &Reader) -> Result<Refresh> {
 
 /// Takes in what the watched roots gained. An earlier scan will do: capture looks at each file again.
 pub fn refresh(writer: &mut Writer, scan: Option<Scan>) -> Result<Vec<Caveat>> {
-    let scan = scan.map_or_else(|| scan_watched(&writer.views), Ok)?;
+    let scan = scan.map_or_else(|| scan_watched(writer.store, &writer.views), Ok)?;
     Ok(take_in(writer, scan, &|_| ())?.caveats())
 }
 
-fn scan_watched(views: &ratchet_projections::Views) -> Result<Scan> {
-    scan(&Vec::from_iter(catalog::watched_roots(views)?), views)
+fn scan_watched(store: &Store, views: &ratchet_projections::Views) -> Result<Scan> {
+    scan_with_extra_roots(store, Vec::from_iter(catalog::watched_roots(views)?), views)
 }

@@ -109,9 +109,12 @@ pub(super) struct Normalizer {
 impl Normalizer {
     fn new(generation: Key, source: &Source) -> Self {
         let harness = harness::by_id(&source.harness);
-        let content = harness
-            .and_then(|harness| harness.content_of(source))
-            .unwrap_or(Content::SideFile("(unclassified)"));
+        let content = match harness {
+            Some(harness) => {
+                harness.content_of(source).unwrap_or(Content::SideFile("(unclassified)"))
+            }
+            None => Content::SideFile(Coverage::NO_READER),
+        };
         Self {
             generation,
             source: source.clone(),

@@ -8,6 +8,7 @@ mod bad_input;
 mod blocks;
 mod brief;
 mod capture;
+mod conformance;
 mod counting;
 mod fixes;
 mod friction;

@@ -94,6 +94,10 @@ pub enum Body {
         rank: u8,
         text: String,
     },
+    /// The requests that are [`Request::part_of`] this key are counted in a sum that is stated too.
+    Summed(Key),
+    /// Some of the context was given up without a summary, as by a rewind.
+    ContextDropped,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

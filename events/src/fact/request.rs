@@ -17,6 +17,8 @@ pub struct Request {
     pub variant: Option<Key>,
     /// See [`Body::Sent`](super::Body::Sent).
     pub sent_as: Option<Key>,
+    /// See [`Body::Summed`](super::Body::Summed).
+    pub part_of: Option<Key>,
     /// The response had ended, so its output count is no placeholder.
     pub complete: bool,
     /// It was made beside the conversation (a compaction, a title), whose cache it does not extend.
@@ -87,6 +89,7 @@ impl Request {
             step: None,
             variant: None,
             sent_as: None,
+            part_of: None,
             complete: true,
             aside: false,
             usage,

@@ -129,6 +129,8 @@ fn bodies() -> Vec<Body> {
         Body::Skill { key, name: "review".into() },
         Body::Limit(limit),
         Body::PullRequest { url: "https://git.example/r/pull/1".into() },
+        Body::Summed(Key::of("sum")),
+        Body::ContextDropped,
         Body::Title { rank: 2, text: "Checkout".into() },
     ];
     bodies.extend([Billing::Metered, Billing::Subscription].map(Body::Billing));

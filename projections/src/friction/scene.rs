@@ -61,7 +61,8 @@ impl<'a> Scene<'a> {
             let marks = context.marks.iter().filter(|mark| wanted(&mark.fact.body));
             marks.map(|mark| mark.moment()).collect()
         };
-        let compactions = marks(|body| matches!(body, Body::Compaction { .. }));
+        let compactions =
+            marks(|body| matches!(body, Body::Compaction { .. } | Body::ContextDropped));
         let turns = marks(|body| matches!(body, Body::Prompt(_) | Body::TurnEnded { .. }));
         let requests: Vec<_> =
             context.requests.iter().filter(|request| !request.bill.aside).collect();

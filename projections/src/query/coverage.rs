@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ratchet_events::capture::Counts;
+use ratchet_events::capture::{self, Counts};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -91,18 +91,28 @@ pub(super) fn caveats(
         caveats.push(Caveat::warning("NOT_NORMALIZED", detail));
     }
     for (harness, coverage) in harnesses {
-        if coverage.counts.captured > 0 && coverage.counts.in_scope == 0 {
-            caveats.push(if context.readers.contains(&harness.as_str()) {
-                Caveat::info("PRE_INSTRUMENTATION", format!("no record of {harness} has the fields that its reader needs, so nothing of it is measured"))
-            } else {
-                let detail = format!("{harness} is captured but this build cannot read it; once one can, run `ratchet normalize --rescan`");
-                Caveat::warning("BLIND_HARNESS", detail)
-            });
+        if let Some(&files) = coverage.excluded.get(capture::Coverage::NO_READER) {
+            let remedy = match context.readers.contains(&harness.as_str()) {
+                true => "this build has one, so run `ratchet normalize --rescan`",
+                false => "once a build has one, run `ratchet normalize --rescan`",
+            };
+            let files = counted(files, "file");
+            let detail =
+                format!("{files} of {harness} kept without a reader and in no figure; {remedy}");
+            caveats.push(Caveat::warning("BLIND_HARNESS", detail));
+        } else if coverage.counts.captured > 0 && coverage.counts.in_scope == 0 {
+            let detail = format!(
+                "no record of {harness} has the fields that its reader needs, so nothing of it is measured"
+            );
+            caveats.push(Caveat::info("PRE_INSTRUMENTATION", detail));
         }
         for (shape, &count) in &coverage.unmeasured {
             let (code, what) = match shape.as_str() {
                 "malformed_line" => ("MALFORMED_LINES", "not valid JSON"),
                 "oversized_line" => ("OVERSIZED_LINES", "above 64 MiB"),
+                capture::Coverage::PRE_INSTRUMENTATION => {
+                    ("PRE_INSTRUMENTATION", "written before the harness recorded usage")
+                }
                 shape => ("UNMEASURED_RECORDS", shape),
             };
             caveats.push(Caveat::info(

@@ -73,7 +73,7 @@ fn context_of<'d, 'a>(dealt: &'d mut [Contexts<'a>], claim: &Claim<'a>) -> &'d m
 /// Facts without a natural key are the same when they say the same thing at the same time.
 fn marks<'a>(claims: &Claims<'a>) -> Vec<Claim<'a>> {
     let copies = claims.keyed(|claim| match &claim.fact.body {
-        Body::Opened | Body::Sent(_) | Body::Title { .. } => None,
+        Body::Opened | Body::Sent(_) | Body::Summed(_) | Body::Title { .. } => None,
         Body::Request(_) | Body::Call(_) | Body::Started(_) | Body::Result(_) => None,
         Body::Prompt(prompt) => Some((prompt.key, 0)),
         Body::Reply { key, .. } => Some((*key, 1)),

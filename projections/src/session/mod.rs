@@ -135,7 +135,9 @@ impl<'a> Session<'a> {
     /// What the people in it typed, in order.
     pub fn typed_prompts(&self) -> impl Iterator<Item = (Moment, &'a fact::Prompt)> {
         self.marks().filter_map(|mark| match &mark.fact.body {
-            Body::Prompt(prompt) if prompt.typed => Some((mark.moment(), prompt)),
+            Body::Prompt(prompt) if prompt.typed && mark.agent.is_none() => {
+                Some((mark.moment(), prompt))
+            }
             _ => None,
         })
     }

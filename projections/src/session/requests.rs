@@ -45,8 +45,17 @@ pub(super) fn bills<'a>(claims: &Claims<'a>) -> Vec<Bill<'a>> {
         Body::Request(request) => Some((request.key, request)),
         _ => None,
     });
+    let summed: foldhash::HashSet<_> = (claims.all.iter())
+        .filter_map(|claim| match claim.fact.body {
+            Body::Summed(whole) => Some(whole),
+            _ => None,
+        })
+        .collect();
     let mut bills = Vec::with_capacity(stated.len() / 2);
     for group in stated.chunk_by_mut(|a, b| a.0 == b.0) {
+        if group.iter().filter_map(|(_, it, _)| it.part_of).any(|whole| summed.contains(&whole)) {
+            continue;
+        }
         let key = group[0].0;
         let mut variants = group.iter().filter_map(|(_, request, _)| request.variant);
         if variants.next().is_some_and(|first| variants.any(|variant| variant != first)) {

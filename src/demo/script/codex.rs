@@ -17,6 +17,12 @@ pub(super) fn prompt(script: &mut Script, text: &str) {
 pub(super) fn response(script: &mut Script, text: Option<&str>, calls: &[Call], billed: Billed) {
     if let Some(text) = text {
         push(script, "event_msg", json!({ "type": "agent_message", "message": text }));
+        let content = json!([{ "type": "output_text", "text": text }]);
+        push(
+            script,
+            "response_item",
+            json!({ "type": "message", "role": "assistant", "content": content }),
+        );
     }
     for (id, act, _) in calls {
         push(script, "response_item", call(script, id, act));

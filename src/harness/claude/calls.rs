@@ -1,13 +1,14 @@
 //! What each of Claude Code's tools does.
 
 use ratchet_events::Key;
-use ratchet_events::fact::{Body, Effect, Region};
+use ratchet_events::fact::{Body, Effect};
 use serde::{Deserialize, Serialize};
 
 use super::record::Block;
 use super::{Reader, key};
 use crate::harness::action::Action;
 use crate::harness::json::{Field, List};
+use crate::harness::tools::asked_region;
 use crate::shell::{self, Dialect, ExitOne};
 use crate::text::{excerpt, path};
 
@@ -84,7 +85,8 @@ fn effect(tool: &str, input: &Input, cwd: Option<&str>) -> Effect {
     let place = || file().or(cwd.map(str::to_owned));
     match tool {
         "Read" | "NotebookRead" => match file() {
-            Some(path) => Effect::Read { path, region: asked_region(input) },
+            Some(path) if input.pages.is_present() => Effect::Read { path, region: None },
+            Some(path) => Effect::Read { path, region: asked_region(input.offset, input.limit) },
             None => Effect::Inspect,
         },
         "Grep" | "Glob" => Effect::Search {
@@ -117,17 +119,4 @@ fn effect(tool: &str, input: &Input, cwd: Option<&str>) -> Effect {
         | "TeamDelete" | "StructuredOutput" => Effect::Bookkeeping,
         _ => Effect::Run,
     }
-}
-
-/// Inputs are not validated, so numbers may be strings or worse.
-fn asked_region(input: &Input) -> Option<Region> {
-    let number = |field: Field| field.id()?.parse::<u32>().ok();
-    if input.pages.is_present() {
-        return None;
-    }
-    let first = if input.offset.is_present() { number(input.offset)?.max(1) } else { 1 };
-    if !input.limit.is_present() {
-        return Some(Region { first, last: None });
-    }
-    Some(Region { first, last: Some(first.checked_add(number(input.limit)?.checked_sub(1)?)?) })
 }
