@@ -120,7 +120,7 @@ fn visit(
         return Ok(false);
     }
     let metadata = entry.path().metadata()?;
-    let (stamp, before) = (Stamp::of(&metadata), stamps.get(entry.path()));
+    let (stamp, before) = (Stamp::of(&metadata), stamps.get(&root.harness, entry.path()));
     if before != Some(stamp) {
         // Found out here, an unreadable file does not make every query take a turn at writing.
         File::open(entry.path())?;

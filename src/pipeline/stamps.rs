@@ -69,18 +69,15 @@ impl Stamps {
         Ok(Self(stamps))
     }
 
-    pub fn get(&self, path: &Path) -> Option<Stamp> {
-        self.0.get(&digest(path)).copied()
+    pub fn get(&self, harness: &str, path: &Path) -> Option<Stamp> {
+        self.0.get(&digest(harness, path)).copied()
     }
 }
 
-pub fn record<'a>(
-    views: &Views,
-    stamps: impl IntoIterator<Item = (&'a Path, Stamp)>,
-) -> Result<()> {
+/// Takes each stamp with its [`digest`].
+pub fn record(views: &Views, stamps: Vec<(u64, Stamp)>) -> Result<()> {
     let mut shards: BTreeMap<u8, HashMap<u64, Stamp>> = BTreeMap::new();
-    for (path, stamp) in stamps {
-        let digest = digest(path);
+    for (digest, stamp) in stamps {
         shards.entry((digest % SHARDS) as u8).or_default().insert(digest, stamp);
     }
     for (shard, changed) in shards {
@@ -92,6 +89,7 @@ pub fn record<'a>(
     Ok(())
 }
 
-fn digest(path: &Path) -> u64 {
-    xxh3_64(path.as_os_str().as_bytes())
+/// The harness is part of it, since the config may give a folder to another.
+pub fn digest(harness: &str, path: &Path) -> u64 {
+    xxh3_64(path.as_os_str().as_bytes()) ^ xxh3_64(harness.as_bytes())
 }

@@ -12,6 +12,7 @@ mod conformance;
 mod counting;
 mod fixes;
 mod friction;
+mod harnesses;
 mod install;
 mod intents;
 mod pricing;

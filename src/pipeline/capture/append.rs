@@ -14,7 +14,7 @@ use super::resume::Input;
 use super::{Depth, Message};
 use crate::pipeline::discover::{Changed, Problem, is_absence};
 use crate::pipeline::normalize::Normalizer;
-use crate::pipeline::stamps::Stamp;
+use crate::pipeline::stamps::{self, Stamp};
 use crate::{Error, Result};
 
 /// The most that one event holds. Longer runs compress no better.
@@ -70,7 +70,10 @@ pub(super) fn source(
     let mut job = Job { log, views, depth, emit, generations };
     for file in copies {
         match job.capture(&file) {
-            Ok(stamp) => _ = stamp.map(|stamp| emit(Message::Done(file.path, stamp))),
+            Ok(stamp) => {
+                let digest = stamps::digest(&file.source.harness, &file.path);
+                stamp.map(|stamp| emit(Message::Done(digest, stamp)));
+            }
             Err(Stop::Unreadable(error)) if is_absence(&error) => {}
             Err(Stop::Unreadable(error)) => {
                 _ = emit(Message::Unreadable(Problem { path: file.path, cause: error.to_string() }))

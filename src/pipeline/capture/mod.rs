@@ -4,7 +4,6 @@ mod append;
 mod resume;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use ratchet_events::capture::{Captured, Moved};
 use ratchet_projections::parallel;
@@ -43,8 +42,8 @@ enum Message {
     Captured(Box<Captured>, Vec<u8>),
     Read(Box<Read>),
     Moved(Moved),
-    /// The log now holds all that the file had when it looked like this.
-    Done(PathBuf, Stamp),
+    /// The log now holds all that the file had when it looked like this. See [`stamps::digest`].
+    Done(u64, Stamp),
     Unreadable(Problem),
     Failed(Error),
 }
@@ -74,13 +73,13 @@ pub fn capture(
             }
             Message::Read(read) => locating.append(log, views, *read)?,
             Message::Moved(moved) => _ = log.append(environment::now(), moved)?,
-            Message::Done(path, stamp) => done.push((path, stamp)),
+            Message::Done(file, stamp) => done.push((file, stamp)),
             Message::Unreadable(problem) => captures.problems.push(problem),
             Message::Failed(error) => return Err(error),
         }
         Ok(())
     })?;
-    stamps::record(views, done.iter().map(|(path, stamp)| (path.as_path(), *stamp)))?;
+    stamps::record(views, done)?;
     writer.fold()?;
     Ok(captures)
 }
