@@ -6,7 +6,7 @@ use ratchet_projections::query::usage::{Grouping, Row};
 use ratchet_projections::text::grouped;
 
 use super::output::{Column, NOT_MEASURED, Screen, Table};
-use super::{App, findings, fixes, hotspots, tables, trends};
+use super::{App, findings, fixes, grade, hotspots, tables, trends};
 use crate::Result;
 
 #[derive(clap::Args)]
@@ -39,6 +39,7 @@ fn draw(screen: &mut Screen, harnesses: &[Row], report: &Sections) {
     }
     screen.heading("Coverage").table(&coverage_table(&report.coverage.rows));
     screen.heading("Hotspots").table(&hotspots::table(&report.hotspots.rows));
+    screen.heading("Orientation").table(&grade::table(&report.orientation.rows, false));
     trends::draw(screen.heading("Trends"), &report.trends.rows, &report.trends.summary, false);
     findings::draw(screen.heading("Findings"), &report.findings.rows, 0);
     if !report.fixes.rows.is_empty() {

@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::usage::{Grouping, Usage};
-use super::{Answer, Caveat, Context, Query, coverage, findings, fixes, hotspots, trends, usage};
+use super::{
+    Answer, Caveat, Context, Query, coverage, findings, fixes, hotspots, orientation, trends, usage,
+};
 use crate::Result;
 use crate::usage::UsageFields;
 
@@ -28,6 +30,7 @@ pub struct Sections {
     pub usage_by_model: Section<Usage>,
     pub coverage: Section<coverage::Coverage>,
     pub hotspots: Section<hotspots::Hotspots>,
+    pub orientation: Section<orientation::Orientation>,
     pub trends: Section<trends::Trends>,
     pub findings: Section<findings::Findings>,
     pub fixes: Section<fixes::Fixes>,
@@ -43,7 +46,7 @@ pub struct Section<Q: Query> {
 
 impl Query for Report {
     const NAME: &'static str = "report";
-    const ABOUT: &'static str = "Usage, coverage, hotspots, trends, findings and fixes in one answer; its rows are usage by harness";
+    const ABOUT: &'static str = "Usage, coverage, hotspots, orientation, trends, findings and fixes in one answer; its rows are usage by harness";
     type Params = Params;
     type Row = usage::Row;
     type Summary = Sections;
@@ -64,6 +67,8 @@ impl Query for Report {
             coverage: report.section("coverage", &coverage::Params {})?,
             hotspots: report
                 .section("hotspots", &hotspots::Params { limit, ..Default::default() })?,
+            orientation: report
+                .section("orientation", &orientation::Params { limit, project: None })?,
             trends: report.section("trends", &trends::Params { limit, ..Default::default() })?,
             findings: report.section("findings", &findings::Params { limit, all: true })?,
             fixes: report.section("fixes", &fixes::Params { limit, project: None })?,
