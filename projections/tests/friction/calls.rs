@@ -173,6 +173,14 @@ fn train_is_not_reads_or_edits() {
     assert_eq!(Story::of(["a", "b", "c"].map(edit)).count(Train), 0);
 }
 
+#[test]
+fn train_is_not_a_row_of_searches_or_of_different_scripts() {
+    assert_eq!(Story::of(["a", "b", "c"].map(search)).count(Train), 0);
+    let script = |body| shell(&format!("python3| - <<EOF\n{body}\nEOF"));
+    assert_eq!(Story::of(["a", "b", "c"].map(script)).count(Train), 0);
+    assert_eq!(Story::of(["a", "a", "a"].map(script)).count(Train), 1);
+}
+
 fn recurring(messages: &[&str]) -> usize {
     let story = |(index, message): (usize, &&str)| {
         Story::new(&index.to_string()).each([shell("make").failing(message)])

@@ -125,6 +125,9 @@ fn serial_is_five_responses_in_a_row_of_one_read_only_call() {
     );
     assert_eq!(Story::of(reads("abcdefghijk")).count(Serial), 1);
     assert_eq!(Story::of(reads("abcd")).count(Serial), 0);
+    let mut batch = sed();
+    batch.call.effects.push(Effect::Inspect);
+    assert_eq!(Story::of(reads("abcd")).each([batch]).count(Serial), 0);
     assert_eq!(Story::of(reads("abc")).each([shell("make")]).each(reads("def")).count(Serial), 0);
     assert_eq!(Story::of(reads("abc")).respond(reads("xy")).each(reads("def")).count(Serial), 0);
     assert_eq!(Story::of(reads("abc")).prompt().each(reads("def")).count(Serial), 0);

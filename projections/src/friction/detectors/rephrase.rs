@@ -1,6 +1,6 @@
 //! REPHRASE: a search put again in other words.
 
-use ratchet_events::fact::{Effect, Outcome};
+use ratchet_events::fact::Outcome;
 use serde::{Deserialize, Serialize};
 
 use super::{Detector, Sighting, how_often, subject};
@@ -94,7 +94,7 @@ impl Detector for Rephrase {
 }
 
 fn searches<'a>(step: &Step<'a>) -> Vec<Search<'a>> {
-    let is_alone = step.only_action().is_some_and(|action| !scene::does(action, |effect| !matches!(effect, Effect::Search { .. })));
+    let is_alone = step.only_action().is_some_and(scene::does_one_thing);
     let of_action = |action| scene::searches(action).map(move |pattern| Search { action, pattern, terms: terms(pattern), is_alone });
     step.actions.iter().flat_map(of_action).take(COMPARED).collect()
 }
@@ -108,8 +108,11 @@ fn rephrases(earlier: &Search, later: &Search) -> bool {
         return false;
     }
     let shared = later.terms.iter().filter(|term| earlier.terms.contains(term)).count() as u64;
-    let fewest = earlier.terms.len().min(later.terms.len()) as u64;
-    shared > 0 && shared * 100 >= fewest * MIN_OVERLAP_PERCENT
+    // Lists of alternatives share a word by chance, so there the longer one sets the bar.
+    let lists_names = !is_fruitless && (earlier.pattern.contains('|') || later.pattern.contains('|'));
+    let sizes = (earlier.terms.len() as u64, later.terms.len() as u64);
+    let of = if lists_names { sizes.0.max(sizes.1) } else { sizes.0.min(sizes.1) };
+    shared > 0 && shared * 100 >= of * MIN_OVERLAP_PERCENT
 }
 
 /// Of a glob only the last part that names anything counts, since files share their folders.

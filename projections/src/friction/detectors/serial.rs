@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Detector, Sighting, every_second_trip, how_often, subject};
-use crate::friction::scene::{Scene, Step};
+use crate::friction::scene::{self, Scene, Step};
 use crate::friction::signature::excerpt;
 use crate::friction::{Hotspot, Unit};
+use crate::session::Action;
 use crate::text::Excerpt;
 
 const MIN_RESPONSES: u64 = 5;
@@ -41,7 +42,7 @@ impl Detector for Serial {
             let sighting = Sighting::at(actions().next()?, evidence).charging(every_second_trip(run));
             Some(Sighting { project, tool: commonest(tools), target: None, ..sighting })
         };
-        scene.runs(MIN_RESPONSES, |action| action.is_read_only().then_some(())).filter_map(sighting).collect()
+        scene.runs(MIN_RESPONSES, |action| is_single_lookup(action).then_some(())).filter_map(sighting).collect()
     }
 
     fn describe(&self, hotspot: &Hotspot) -> String {
@@ -57,6 +58,11 @@ impl Detector for Serial {
         let tools: Vec<_> = self.tools.iter().map(|(tool, calls)| format!("{calls} {tool}")).collect();
         format!("{} responses in a row made one lookup each ({})", self.responses, tools.join(", "))
     }
+}
+
+/// A command line that looks at several things is a batch already.
+fn is_single_lookup(action: &Action) -> bool {
+    action.is_read_only() && scene::does_one_thing(action)
 }
 
 fn count<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, u64> {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use ratchet_events::Key;
 use ratchet_events::fact::Effect;
 use serde::{Deserialize, Serialize};
 
@@ -84,8 +85,30 @@ impl Detector for Train {
     }
 }
 
-fn verb<'a>(action: &'a Action<'a>) -> Option<(&'a str, Option<&'a str>)> {
-    let is_exempt = |effect: &Effect| scene::hands_over(effect) || matches!(effect, Effect::Read { .. } | Effect::Edit { .. });
-    let is_unnamed = action.call.command.is_some() && action.stem().is_none();
-    (!is_unnamed && !scene::does(action, is_exempt)).then(|| (action.call.tool.as_str(), action.stem()))
+/// What calls must share to be a train.
+#[derive(PartialEq)]
+struct Verb<'a> {
+    tool: &'a str,
+    stem: Option<&'a str>,
+    /// A program written on the spot is only like itself, whatever interpreter runs it.
+    script: Option<Key>,
+}
+
+fn verb<'a>(action: &'a Action<'a>) -> Option<Verb<'a>> {
+    let command = scene::command(action);
+    let is_exempt = |effect: &Effect| match effect {
+        Effect::Read { .. } | Effect::Edit { .. } => true,
+        // The harness's own search tools are reads too, and REPHRASE and SERIAL cover them.
+        Effect::Search { .. } => command.is_none(),
+        _ => scene::hands_over(effect),
+    };
+    if scene::does(action, is_exempt) || command.is_some() != action.stem().is_some() {
+        return None;
+    }
+    let is_script = command.is_some_and(|command| command.contains('\n')) && action.stem().is_some_and(is_interpreter);
+    Some(Verb { tool: &action.call.tool, stem: action.stem(), script: action.call.arguments.filter(|_| is_script) })
+}
+
+fn is_interpreter(stem: &str) -> bool {
+    stem.starts_with("python") || matches!(stem, "node" | "ruby" | "perl" | "php" | "bun" | "deno")
 }
