@@ -47,9 +47,11 @@ pub fn shown(call: Key, texts: &[Escaped]) -> CallResult {
 pub fn exited(result: &mut CallResult, code: i64, exit_one: ExitOne, output: Escaped) {
     const KILLED: i64 = -1;
     const SIGINT: i64 = 130;
+    // zsh refuses a command whose glob matches no file, with the code of an empty search.
+    let never_started = || output.raw().contains(": no matches found: ");
     result.outcome = Some(match (code, exit_one) {
         (0, _) => Outcome::Succeeded,
-        (1, ExitOne::NoMatch) => Outcome::NoMatch,
+        (1, ExitOne::NoMatch) if !never_started() => Outcome::NoMatch,
         (1, ExitOne::NoMatchIfSilent) if output.is_blank() => Outcome::NoMatch,
         (KILLED | SIGINT, _) => Outcome::Interrupted,
         _ => {
@@ -63,4 +65,20 @@ pub fn exited(result: &mut CallResult, code: i64, exit_one: ExitOne, output: Esc
 pub fn ended_badly(result: &mut CallResult, outcome: Outcome, output: Escaped) {
     result.outcome = Some(outcome);
     result.message = output.telling_line();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_that_the_shell_refused_to_start_has_failed() {
+        for (output, outcome) in
+            [("", Outcome::NoMatch), ("zsh:1: no matches found: --include=*.go", Outcome::Failed)]
+        {
+            let mut result = CallResult::new(Key::of("call"));
+            exited(&mut result, 1, ExitOne::NoMatch, Escaped::new(output));
+            assert_eq!(result.outcome, Some(outcome));
+        }
+    }
 }

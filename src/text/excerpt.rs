@@ -67,6 +67,7 @@ fn weigh(line: &str) -> Weight {
     const TROUBLE: &[&str] = &[
         "error", "fail", "cannot", "can't", "could not", "unable to", "not found", "not exist",
         "invalid", "unknown", "unexpected", "denied", "refused", "timed out", "missing",
+        "are ignored",
     ];
     let line = line[..line.floor_char_boundary(MESSAGE)].to_ascii_lowercase();
     let has = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
@@ -118,6 +119,7 @@ mod tests {
                 "# shop\ncart.go:3:9: x declared and not used\nFAIL",
                 "cart.go:3:9: x declared and not used",
             ),
+            ("The following paths are ignored:\ndocs/plans", "The following paths are ignored:"),
             ("checking\n3 files differ\nexit status 2", "3 files differ"),
         ] {
             assert_eq!(telling_line(output).as_deref(), Some(line));

@@ -113,6 +113,17 @@ fn ceremony_is_not_polling_or_a_closer_look_at_a_failing_test() {
     assert_eq!(Story::of(runs).count(Ceremony), 0);
 }
 
+#[test]
+fn ceremony_is_the_same_file_found_elsewhere_but_not_another_file() {
+    let cat = |file| {
+        shell(&format!("cat| {file}"))
+            .doing(Effect::Read { path: format!("{PROJECT}/{file}"), region: None })
+    };
+    let then =
+        |file| Story::of([cat("app.yml").failing("no such file"), cat(file)]).count(Ceremony);
+    assert_eq!((then("config/app.yaml"), then("README.md")), (1, 0));
+}
+
 fn sqlite(path: &str) -> Act {
     shell(&format!("sqlite3| {path}")).doing(Effect::Database { path: path.into() })
 }

@@ -8,10 +8,11 @@ use crate::friction::ledger::Charge;
 use crate::friction::scene::{self, Scene};
 use crate::friction::signature::excerpt;
 use crate::friction::{Hotspot, Target, Unit};
+use crate::session::Action;
 use crate::text::{Excerpt, counted, grouped};
 
 const MIN_BYTES: u64 = 24_000;
-/// A source file is mostly read whole on purpose, so it takes more.
+/// A file or a diff is mostly read whole on purpose, so it takes more.
 const MIN_FILE_BYTES: u64 = 40_000;
 /// So much of any result is taken to have been needed.
 const NEEDED_BYTES: u64 = 8_000;
@@ -35,8 +36,8 @@ impl Detector for Bloat {
         let is_meant_to_stay = |effect: &Effect| scene::hands_over(effect) || matches!(effect, Effect::Skill { .. });
         let sightings = scene.actions().filter_map(|(step, action)| {
             let bytes = action.result.as_ref()?.shown_bytes.filter(|bytes| *bytes >= MIN_BYTES)?;
-            let only_reads = !scene::does(action, |effect| !matches!(effect, Effect::Read { .. }));
-if step.carriers.is_empty() || (only_reads && bytes < MIN_FILE_BYTES) || scene::does(action, is_meant_to_stay) {
+            
+if step.carriers.is_empty() || (shows_source(action) && bytes < MIN_FILE_BYTES) || scene::does(action, is_meant_to_stay) {
                 return None;
             }
             let command = scene::command(action).map(excerpt);
@@ -68,4 +69,9 @@ if step.carriers.is_empty() || (only_reads && bytes < MIN_FILE_BYTES) || scene::
         let source = self.command.as_ref().map(|command| format!(" from `{command}`")).unwrap_or_default();
         format!("{} kB{source} were carried by {}", grouped(self.bytes / 1000), counted(self.carried_by_requests, "later request"))
     }
+}
+
+fn shows_source(action: &Action) -> bool {
+    matches!(action.stem(), Some("git diff" | "gh pr diff"))
+        || action.call.effects.iter().all(|effect| matches!(effect, Effect::Read { .. }))
 }

@@ -112,8 +112,9 @@ fn sighting(Attempts { first, last, steps }: Attempts) -> Option<Sighting<Ceremo
 
 fn is_retry(failure: &Action, action: &Action) -> bool {
     let Some((before, after)) = scene::command(failure).zip(scene::command(action)) else { return false };
-    // To wait and ask again is polling.
-    if scene::does(action, |effect| *effect == Effect::Sleep) {
+    let names = file_name(failure).zip(file_name(action));
+    // To wait and ask again is polling, and to read another file is to move on.
+    if scene::does(action, |effect| *effect == Effect::Sleep) || names.is_some_and(|(before, after)| before != after) {
         return false;
     }
     let (before, after) = (words(before), words(after));
@@ -124,6 +125,14 @@ fn is_retry(failure: &Action, action: &Action) -> bool {
     // Another program does the same job: `uv run pytest` for `pytest`, `pnpm test` for `npm test`.
     let same_arguments = before.len() > 1 && before.get(1..) == after.get(1..);
     !action.is_read_only() && (shared == before.len() || same_arguments)
+}
+
+/// Of the file that a call does nothing but read.
+fn file_name<'a>(action: &Action<'a>) -> Option<&'a str> {
+    match action.call.effects.as_slice() {
+        [Effect::Read { path, .. }] => path.rsplit('/').next()?.split('.').next(),
+        _ => None,
+    }
 }
 
 /// Without a leading `cd`, which unrelated commands share.

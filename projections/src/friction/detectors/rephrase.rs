@@ -99,11 +99,15 @@ fn searches<'a>(step: &Step<'a>) -> Vec<Search<'a>> {
     step.actions.iter().flat_map(of_action).take(COMPARED).collect()
 }
 
+fn place<'a>(search: &Search<'a>) -> Option<&'a str> {
+    search.action.call.effects.first()?.path()
+}
+
 fn rephrases(earlier: &Search, later: &Search) -> bool {
-    // After a search with results, a like one is often the next step: the same name in another
+    // After a search with results, a like one is often the next step: a look in another
     // place, or a part of a response that had other things to do.
     let is_fruitless = matches!(earlier.action.outcome(), Some(Outcome::NoMatch | Outcome::Failed));
-    let moves_on = earlier.pattern == later.pattern && earlier.action.call.effects != later.action.call.effects;
+    let moves_on = place(earlier) != place(later);
     if !is_fruitless && (moves_on || !earlier.is_alone || !later.is_alone) {
         return false;
     }
