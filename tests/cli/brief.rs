@@ -1,6 +1,6 @@
 //! `brief`, `grade` and `query orientation`.
 
-use ratchet::demo::{Act, Script};
+use ratchet::demo::{Act, Dialect, Script};
 use serde_json::{Value, json};
 
 use crate::activity::columns;
@@ -136,7 +136,7 @@ fn a_mistyped_project_gets_an_empty_brief_that_names_the_nearest() {
 fn the_default_project_is_the_current_one_and_rework_follows_a_failure() {
     let sandbox = Sandbox::new();
     let root = sandbox.write("app/.git", "").parent().unwrap().to_owned();
-    let mut script = Script::new(ratchet::demo::Dialect::Codex, "s", root.to_str().unwrap(), 0);
+    let mut script = Script::new(Dialect::Codex, "s", root.to_str().unwrap(), 0);
     script.prompt("Fix it").act(Act::edit("a.rs")).act(Act::edit("b.rs")).act(Act::edit("b.rs"));
     sandbox.save(script.act(Act::fail("cargo test", "error: no")).act(Act::edit("a.rs")));
     sandbox.ok(&["run"]);
@@ -145,6 +145,18 @@ fn the_default_project_is_the_current_one_and_rework_follows_a_failure() {
     assert_eq!(brief["project"], root.to_str().unwrap());
     assert_eq!(brief["orientation"]["rework_pct"], 50.0);
     assert_eq!(brief["orientation"]["median_re_search_pct"], json!(null));
+}
+
+#[test]
+fn a_new_repository_is_not_briefed_on_the_folder_above_it() {
+    let sandbox = Sandbox::new();
+    let home = sandbox.home().to_str().unwrap().to_owned();
+    let mut script = Script::new(Dialect::Claude, "s", &home, 0);
+    sandbox.save(script.prompt("Tidy up").act(Act::edit("notes/todo.md")));
+    sandbox.write("new/.git/HEAD", "");
+    sandbox.ok(&["run"]);
+    assert_eq!(sandbox.json(&["brief", "./notes"])["project"], home);
+    assert_eq!(caveats(&sandbox.json(&["brief", "./new"])), ["BRIEF_NO_SESSIONS"]);
 }
 
 #[test]

@@ -61,8 +61,9 @@ impl Block {
         self.start + LENGTH
     }
 
+    /// Limit readings without a request before them make a row, but no open window.
     pub fn is_active(&self, now: Millis) -> bool {
-        (self.start..self.end()).contains(&now)
+        self.work.span.ends().is_some() && (self.start..self.end()).contains(&now)
     }
 
     /// From the first request to the last, or while the window is open to `now`, so that the rate

@@ -1,6 +1,7 @@
 //! What a query is asked against, and how the names in its parameters are resolved.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use ratchet_events::{Key, Snapshot};
 
@@ -16,7 +17,8 @@ pub struct Context<'a> {
     pub views: &'a Views,
     pub calendar: Calendar,
     /// Turns a path that the asker gave, perhaps a relative one, into the absolute paths that
-    /// transcripts may know it by: its repository's root first.
+    /// transcripts may know it by: its repository's root if it is in one, then the path as
+    /// typed, then with links resolved.
     pub locate: &'a (dyn Fn(&str) -> Vec<String> + Sync),
     /// The harnesses that this build can read.
     pub readers: &'a [&'a str],
@@ -46,24 +48,11 @@ impl Context<'_> {
             };
             known.keys().filter(ends).cloned().collect()
         };
-        let containing = |path: &String| {
-            std::path::Path::new(path)
-                .ancestors()
-                .filter_map(|folder| folder.to_str())
-                .find(|folder| known.contains_key(*folder))
-                .map(str::to_owned)
-        };
         let is_path = trimmed.starts_with(['/', '.', '~']) || trimmed.contains(":/");
         let mut roots = if is_path { Vec::new() } else { ending(|a, b| a == b) };
         if roots.is_empty() && (is_path || trimmed.contains('/')) {
-            roots.extend(
-                [trimmed.clone()]
-                    .iter()
-                    .filter(|path| known.contains_key(*path))
-                    .cloned()
-                    .chain((self.locate)(&trimmed).iter().filter_map(containing))
-                    .next(),
-            );
+            let exact = known.contains_key(&trimmed).then(|| trimmed.clone());
+            roots.extend(exact.or_else(|| self.containing(&trimmed, &known)));
         }
         if roots.is_empty() {
             roots = ending(str::eq_ignore_ascii_case);
@@ -75,6 +64,20 @@ impl Context<'_> {
         }
         known.retain(|root, _| roots.contains(root));
         Ok(ProjectFilter { selected: known, everything: false })
+    }
+
+    /// The known project that holds `path`. A repository is a project of its own, so it never
+    /// falls to a folder above it, such as a home in which some session began.
+    fn containing(&self, path: &str, known: &BTreeMap<String, ProjectInfo>) -> Option<String> {
+        let spellings = (self.locate)(path);
+        let is_above_repository = |folder: &&Path| match spellings.as_slice() {
+            [root, _, _] => Path::new(root).ancestors().skip(1).any(|above| above == *folder),
+            _ => false,
+        };
+        let folders = spellings.iter().flat_map(|spelling| Path::new(spelling).ancestors());
+        let mut folders =
+            folders.filter(|folder| !is_above_repository(folder)).filter_map(Path::to_str);
+        folders.find(|folder| known.contains_key(*folder)).map(str::to_owned)
     }
 
     /// A harness id in any letter case.
