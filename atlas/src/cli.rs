@@ -106,7 +106,7 @@ pub(crate) struct Flags {
 pub fn main() -> ExitCode {
     let Cli { command, query, flags } = Cli::parse();
     let outcome = match command.unwrap_or(Command::Lookup(Words { query })) {
-        Command::McpServer => match mcp::serve(flags.clone()) {
+        Command::McpServer => match mcp::serve_lookups(flags.clone()) {
             Ok(()) => return ExitCode::SUCCESS,
             Err(error) => Err(error),
         },
