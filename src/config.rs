@@ -22,6 +22,7 @@ pub struct Config {
     pub bypass: friction::Settings,
     /// The URL or folder that `update` reads.
     pub releases: Option<String>,
+    pub mcp: crate::mcp::Settings,
 }
 
 impl Config {

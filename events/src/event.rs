@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::activity::{IntentNamed, Ran};
 use crate::capture::{Captured, Located, Moved, Normalized, Watched};
 use crate::codec::{self, DecodeError};
+use crate::note::Noted;
 use crate::price::{Priced, RatesAdopted};
 use crate::verdict::{Contested, FixDeclared, Swept};
 
@@ -64,6 +65,7 @@ events! {
     10 => Contested, version 1;
     11 => FixDeclared, version 1;
     12 => IntentNamed, version 1;
+    13 => Noted, version 1;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]

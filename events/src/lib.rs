@@ -10,6 +10,7 @@ mod event;
 pub mod fact;
 mod key;
 mod log;
+pub mod note;
 mod packed;
 pub mod price;
 pub mod time;

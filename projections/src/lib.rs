@@ -13,6 +13,7 @@ pub mod friction;
 mod ids;
 pub mod journal;
 pub mod measure;
+pub mod notes;
 pub mod orientation;
 pub mod parallel;
 mod projection;
@@ -20,6 +21,7 @@ pub mod query;
 pub mod runner;
 pub mod session;
 pub mod text;
+pub mod trail;
 pub mod usage;
 mod views;
 

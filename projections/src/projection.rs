@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use crate::session::Session;
 use crate::{
-    Result, Table, Views, activity, catalog, findings, friction, journal, orientation, usage,
+    Result, Table, Views, activity, catalog, findings, friction, journal, notes, orientation,
+    trail, usage,
 };
 
 /// Every projection. Those fed by sessions rely on the catalog, so those fed by events run first.
@@ -15,6 +16,8 @@ pub static ALL: &[&dyn Projection] = &[
     &catalog::Places,
     &journal::Journal,
     &activity::intents::NamedIntents,
+    &notes::Notes,
+    &trail::Trails,
     &findings::Findings,
     &crate::fixes::Fixes,
     &usage::UsageView,

@@ -162,6 +162,9 @@ fn summary(event: &Event, views: &Views) -> ratchet_projections::Result<String> 
             size(event.new_bytes),
             counted(event.sources, "file")
         ),
+        Event::Noted(event) => {
+            format!("{} in batch {} of the spool", several(event.notes.len(), "note"), event.batch)
+        }
         Event::Contested(event) => format!("{}: {}", event.shape.kind, event.reason),
         Event::FixDeclared(event) => format!("in {}: {}", project_name(&event.project), event.note),
         Event::IntentNamed(event) => format!(

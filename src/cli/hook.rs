@@ -1,6 +1,8 @@
 //! `ratchet hook`
 
 use super::App;
+use super::hook_bake::Bake;
+use super::hook_calls::{Orient, PostEdit, StopCheck};
 use super::hook_install::Install;
 use crate::Result;
 
@@ -14,12 +16,24 @@ pub struct Hook {
 enum HookVerb {
     /// Add the hooks and the status line to your clients' settings
     Install(Install),
+    /// Bring the heat rows that `orient` serves up to date, as `run` does
+    Bake(Bake),
+    /// At a session's start: print what is known about this project
+    Orient(Orient),
+    /// After a tool call: note its edits, a passing test and its duration
+    PostEdit(PostEdit),
+    /// At a turn's end: say what was touched since the last checkpoint
+    StopCheck(StopCheck),
 }
 
 impl Hook {
     pub fn run(self, app: &App) -> Result<()> {
         match self.verb {
             HookVerb::Install(install) => install.run(app),
+            HookVerb::Bake(bake) => bake.run(app),
+            HookVerb::Orient(orient) => orient.run(app),
+            HookVerb::PostEdit(post_edit) => post_edit.run(app),
+            HookVerb::StopCheck(stop_check) => stop_check.run(app),
         }
     }
 }

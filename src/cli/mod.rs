@@ -13,9 +13,12 @@ mod findings;
 mod fixes;
 mod grade;
 mod hook;
+mod hook_bake;
+mod hook_calls;
 mod hook_install;
 mod hotspots;
 mod intent;
+mod mcp;
 pub mod output;
 mod query;
 mod rates;
@@ -25,6 +28,7 @@ mod run;
 mod stages;
 mod tables;
 mod teach;
+mod trail;
 mod trends;
 mod update;
 mod verify;
@@ -90,6 +94,12 @@ verbs! {
     Trends(trends::Trends),
     /// Every figure in one report
     Report(report::Report),
+    /// The files touched since the last checkpoint, and which of them are untested
+    Receipt(trail::Receipt),
+    /// Close the receipt and start another
+    Checkpoint(trail::Checkpoint),
+    /// Put files on the receipt by hand
+    Touch(trail::Touch),
     /// Ask a question and get JSON
     Query(query::Query),
     /// List the prices of models, or import more
@@ -98,6 +108,10 @@ verbs! {
     Wire(wire::Wire),
     /// Install the hooks, or answer one
     Hook(hook::Hook),
+    /// Print Claude Code's status line
+    Statusline(hook_calls::Statusline),
+    /// Serve the queries to an agent, over MCP on stdio
+    McpServer(mcp::McpServer),
     /// Print or install the skills that teach agents both tools
     Skill(teach::Skill),
     /// Print the blocks for AGENTS.md, or keep them in a file
@@ -144,6 +158,13 @@ struct Cli {
 
 pub fn main() -> ExitCode {
     panics::silence();
+    if hook_calls::is_from_a_harness(std::env::args_os().skip(1)) {
+        _ = panics::catch(|| match Cli::try_parse() {
+            Ok(Cli { verb, flags }) => verb.run(&App::new(flags)?),
+            Err(usage) => usage.print().or(Ok(())),
+        });
+        return ExitCode::SUCCESS;
+    }
     let Cli { verb, flags } = Cli::parse();
     let json = flags.json || matches!(verb, Verb::Query(_));
     match panics::catch(|| verb.run(&App::new(flags)?)) {

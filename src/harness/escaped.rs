@@ -84,7 +84,7 @@ impl<'a> Escaped<'a> {
 
 /// The record with U+FFFD for each lone surrogate, if it has any. JavaScript leaves them where it
 /// cuts a string, and serde_json refuses them.
-pub(super) fn mend_surrogates(record: &str) -> Option<String> {
+pub fn mend_surrogates(record: &str) -> Option<String> {
     let (mut rest, mut mended, mut changed) = (record, String::new(), false);
     while let Some(backslash) = rest.find('\\') {
         let (character, after) = unescape(&rest[backslash..])?;

@@ -26,6 +26,7 @@ use ratchet_events::capture::{Carry, Root, Source};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use claude::call_key as claude_call_key;
 pub use home::Home;
 pub use lines::{MAX_LINE_BYTES, Reading};
 pub use sink::{Sink, Verdict};

@@ -8,6 +8,7 @@ mod normalize;
 mod price;
 mod stamps;
 mod sweep;
+mod tail;
 
 use ratchet_events::capture::{Root, Watched};
 use ratchet_projections::catalog;
@@ -19,6 +20,7 @@ pub use self::extra_roots::scan_with_extra_roots;
 pub use self::normalize::{Scope, normalize};
 pub use self::price::{adopt_rates, price};
 pub use self::sweep::sweep;
+pub use self::tail::tail;
 use crate::Result;
 use crate::harness::{self, Home};
 use crate::store::{Reader, Store, Writer};
@@ -58,6 +60,7 @@ pub enum Refresh {
 pub fn check(store: &Store, reader: &Reader) -> Result<Refresh> {
     let scan = scan_watched(store, &reader.views)?;
     let fresh = scan.is_unchanged()
+        && store.spool().is_empty()
         && catalog::unread(&reader.views)?.is_empty()
         && price::is_current(store, &reader.views)?;
     Ok(if fresh {

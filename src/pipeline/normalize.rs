@@ -107,7 +107,7 @@ pub(super) struct Normalizer {
 }
 
 impl Normalizer {
-    fn new(generation: Key, source: &Source) -> Self {
+    pub fn new(generation: Key, source: &Source) -> Self {
         let harness = harness::by_id(&source.harness);
         let content = match harness {
             Some(harness) => {
@@ -149,11 +149,7 @@ impl Normalizer {
     }
 
     pub fn read(&mut self, offset: u64, bytes: &[u8]) -> Read {
-        let Reading { facts, coverage, carry } = match (self.harness, self.content) {
-            (Some(harness), Content::Records) => self.read_records(harness, bytes),
-            (_, content) => side_file(content, offset, bytes),
-        };
-        self.carry = carry.clone();
+        let Reading { facts, coverage, carry } = self.advance(offset, bytes);
         let normalized = Normalized::new(
             &self.source.harness,
             (self.generation, offset),
@@ -163,6 +159,16 @@ impl Normalizer {
             &facts,
         );
         Read { normalized: Some(normalized), folders: folders(&facts) }
+    }
+
+    /// Reads the next bytes without packing them into an event.
+    pub fn advance(&mut self, offset: u64, bytes: &[u8]) -> Reading {
+        let reading = match (self.harness, self.content) {
+            (Some(harness), Content::Records) => self.read_records(harness, bytes),
+            (_, content) => side_file(content, offset, bytes),
+        };
+        self.carry = reading.carry.clone();
+        reading
     }
 
     fn read_records(&mut self, harness: &Registered, bytes: &[u8]) -> Reading {

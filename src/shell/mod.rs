@@ -5,6 +5,7 @@ mod files;
 mod programs;
 mod search;
 mod stem;
+mod test_run;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -17,6 +18,7 @@ use ratchet_events::fact::{Command, Effect};
 use serde::{Deserialize, Serialize};
 
 use crate::text::{self, excerpt};
+pub use test_run::{TestRun, test_run};
 use walk::Walk;
 
 #[derive(Debug)]

@@ -7,7 +7,7 @@ use shuck_ast::{
     AssignmentValue, BinaryOp, Command, CompoundCommand, RedirectKind, SimpleCommand, Stmt,
     StmtSeq, WordPart,
 };
-use shuck_parser::parser::Parser;
+use shuck_parser::parser::{ParseResult, Parser};
 use shuck_parser::{ShellDialect, ShellProfile};
 
 use super::args::{Args, Valued, Word};
@@ -60,16 +60,14 @@ impl<'a> Walk<'a> {
     }
 
     pub fn script(&mut self, text: &str, dialect: Dialect) {
-        if text.len() > MAX_BYTES || self.inline_scripts == MAX_INLINE_SCRIPTS {
-            return self.effects.push(Effect::Run);
-        }
         let source: &str = match dialect {
             Dialect::Posix => text,
             Dialect::PowerShell => &text.replace('\\', "/"),
         };
-        let profile = ShellProfile::native(ShellDialect::Bash);
-        let parsed =
-            Parser::with_limits_and_profile(source, MAX_NESTING, MAX_PARSER_STEPS, profile).parse();
+        let Some(parsed) = parse(source).filter(|_| self.inline_scripts < MAX_INLINE_SCRIPTS)
+        else {
+            return self.effects.push(Effect::Run);
+        };
         self.inline_scripts += 1;
         self.sequence(&parsed.file.body, source);
         self.inline_scripts -= 1;
@@ -322,6 +320,13 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// `None` for a script that is too long to look into.
+pub fn parse(source: &str) -> Option<ParseResult> {
+    let profile = ShellProfile::native(ShellDialect::Bash);
+    let parser = || Parser::with_limits_and_profile(source, MAX_NESTING, MAX_PARSER_STEPS, profile);
+    (source.len() <= MAX_BYTES).then(|| parser().parse())
+}
+
 fn weight(effect: &Effect) -> Weight {
     match effect {
         Effect::Sleep => Weight::Waits,
@@ -331,7 +336,7 @@ fn weight(effect: &Effect) -> Weight {
     }
 }
 
-fn word<'a>(word: &'a shuck_ast::Word, source: &'a str) -> Word<'a> {
+pub fn word<'a>(word: &'a shuck_ast::Word, source: &'a str) -> Word<'a> {
     // Unlike `static_word_text`, this also removes the backslashes that quote.
     match shuck_ast::static_command_name_text(word, source) {
         Some(text) => Word { text, is_literal: true },

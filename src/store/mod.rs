@@ -3,6 +3,7 @@
 //! Writers take turns on a lock file. Readers take no lock and never wait.
 
 mod reader;
+mod spool;
 mod verify;
 mod writer;
 
@@ -11,6 +12,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 pub use self::reader::{Freshness, Reader};
+pub use self::spool::Spool;
 pub use self::verify::Verdict;
 pub use self::writer::Writer;
 use crate::config::Config;

@@ -34,6 +34,7 @@ impl Store {
                 views: Views::open_writable(&self.views_path())?,
             };
             writer.fold()?;
+            let spooled = self.spool().take(&mut writer)?;
             if done.is_none() {
                 let value = work(&mut writer)?;
                 // The log goes first, so that no checkpoint is ever ahead of it.
@@ -41,7 +42,7 @@ impl Store {
                 done = Some(value);
             }
             writer.catch_up()?;
-            writer.close()
+            writer.close().map(|()| spooled.remove())
         };
         match panics::catch(&mut attempt) {
             Err(error) if views_may_be_at_fault(&error) => {

@@ -90,7 +90,7 @@ fn the_short_way_to_the_current_window_agrees_with_the_whole_history() {
     let all = blocks::all(&reader.views).unwrap();
     for now in (0..120).map(|hour| start + hour * HOUR) {
         let open = all.iter().find(|block| block.is_active(now)).map(|block| block.start);
-        let current = blocks::current(&reader.views, "claude", now).unwrap();
+        let current = blocks::current(&reader.views, "claude", now, &[]).unwrap();
         assert_eq!(current.map(|block| block.start), open, "{}", time::format(now));
     }
 }

@@ -4,6 +4,7 @@
 use ratchet_events::activity::*;
 use ratchet_events::capture::*;
 use ratchet_events::fact::*;
+use ratchet_events::note::*;
 use ratchet_events::price::*;
 use ratchet_events::time::{Millis, Slot};
 use ratchet_events::verdict::*;
@@ -57,6 +58,7 @@ pub fn events() -> Vec<Event> {
         Watched { roots: vec![root] }.into(),
         rates().into(),
         priced().into(),
+        noted().into(),
         Swept {
             through: 7,
             detectors: vec![("TRAIN".into(), 1)],
@@ -256,4 +258,34 @@ fn priced() -> Priced {
             Assignment { usage: Key::of("other"), price: None },
         ],
     }
+}
+
+fn noted() -> Noted {
+    let steps = [
+        Step::Touched { path: "src/a.rs".into() },
+        Step::TestPassed { stem: "cargo test".into() },
+        Step::Checkpoint,
+    ];
+    let limit = Limit {
+        name: text("five_hour"),
+        window_minutes: Some(300),
+        used: Some(4_250),
+        resets_at: Some(AT),
+        reached: false,
+        text: None,
+    };
+    let notes = vec![
+        Note::Trail { checkout: "/w".into(), steps: steps.map(|step| (AT, step)).into() },
+        Note::Timed {
+            harness: "claude".into(),
+            session: "s".into(),
+            calls: vec![(Key::of("call"), 1_500)],
+        },
+        Note::Limits {
+            harness: "claude".into(),
+            session: "s".into(),
+            readings: vec![(AT, vec![limit])],
+        },
+    ];
+    Noted { batch: 3, notes, unreadable: 1 }
 }

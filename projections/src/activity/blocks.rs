@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use ratchet_events::fact::Body;
+use ratchet_events::price::Picodollars;
 use ratchet_events::time::{DAY, HOUR, MINUTE, Millis};
 use serde::{Deserialize, Serialize};
 
@@ -119,14 +120,26 @@ pub fn all(views: &Views) -> Result<Vec<Block>> {
 }
 
 /// The window that is open at `now`. It reads back only to the last five idle hours, after which
-/// a window opens whatever came before: usually two rows.
-pub fn current(views: &Views, harness: &str, now: Millis) -> Result<Option<Block>> {
+/// a window opens whatever came before: usually two rows. `unrecorded` has the time and the list
+/// cost of each request that the views lack.
+pub fn current(
+    views: &Views,
+    harness: &str,
+    now: Millis,
+    unrecorded: &[(Millis, Option<Picodollars>)],
+) -> Result<Option<Block>> {
     let (mut hours, mut earliest) = (Hours::new(), now);
     'days: for day in (0..=now / DAY).rev() {
         if earliest - (day + 1) * DAY >= LENGTH {
             break;
         }
-        let own = views.get(&BY_DAY, &day)?.unwrap_or_default().into_iter().rev();
+        let mut of_day = views.get(&BY_DAY, &day)?.unwrap_or_default();
+        for &(at, cost) in unrecorded.iter().filter(|(at, _)| at / DAY == day) {
+            let work = of_day.entry((harness.to_owned(), at - at % HOUR)).or_default();
+            work.span.include(Some(at));
+            work.usage.list_cost.record(cost);
+        }
+        let own = of_day.into_iter().rev();
         for (key, work) in own.filter(|((owner, hour), _)| owner == harness && *hour <= now) {
             if earliest - key.1 >= LENGTH {
                 break 'days;
@@ -138,15 +151,6 @@ pub fn current(views: &Views, harness: &str, now: Millis) -> Result<Option<Block
         }
     }
     Ok(cut(hours).pop().filter(|block| block.is_active(now)))
-}
-
-/// Adds a reading from any source to the window that it tells of: its harness's latest by then.
-/// `blocks` are in the order of [`all`].
-pub fn add_reading(blocks: &mut [Block], harness: &str, reading: Reading) {
-    let begun = blocks.partition_point(|block| block.start <= reading.at);
-    if let Some(block) = blocks[..begun].iter_mut().rfind(|block| block.harness == harness) {
-        block.work.limits.record(reading);
-    }
 }
 
 fn cut(hours: Hours) -> Vec<Block> {

@@ -19,7 +19,6 @@ type Owner = [[u8; 8]; 2];
 /// Takes `(key, session)` pairs in the order of the log.
 pub(super) fn connect(views: &Views, mut claims: Vec<(Key, Key)>) -> Result<()> {
     claims.sort_by_key(|&(key, _)| key);
-    let shard_of = |key: Key| key.as_bytes()[0];
     let mut pairs = BTreeSet::new();
     for claims in claims.chunk_by(|a, b| shard_of(a.0) == shard_of(b.0)) {
         let shard = shard_of(claims[0].0);
@@ -62,4 +61,20 @@ pub(super) fn connect(views: &Views, mut claims: Vec<(Key, Key)>) -> Result<()> 
 
 pub(super) fn neighbours(views: &Views) -> Result<Vec<(Key, BTreeSet<Key>)>> {
     views.all(&NEIGHBOURS)
+}
+
+/// The sessions that first claimed any of these keys.
+pub(crate) fn holders(views: &Views, keys: BTreeSet<Key>) -> Result<Vec<Key>> {
+    let mut holders = BTreeSet::new();
+    for keys in Vec::from_iter(keys).chunk_by(|a, b| shard_of(*a) == shard_of(*b)) {
+        let stored = views.get(&OWNERS, &shard_of(keys[0]))?.unwrap_or_default();
+        let owners: &[Owner] = stored.as_chunks().0.as_chunks().0;
+        let find = |key: &Key| owners.binary_search_by_key(key.as_bytes(), |owner| owner[0]).ok();
+        holders.extend(keys.iter().filter_map(find).map(|at| Key::from_bytes(owners[at][1])));
+    }
+    Ok(holders.into_iter().collect())
+}
+
+fn shard_of(key: Key) -> u8 {
+    key.as_bytes()[0]
 }

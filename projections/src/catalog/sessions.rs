@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
+use ratchet_events::note::Note;
 use ratchet_events::{Event, Key, Position, Recorded};
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +32,8 @@ impl SessionId {
 struct Known {
     id: SessionId,
     normalized_at: Position,
-    priced_at: Position,
+    /// Where it last got prices or notes.
+    amended_at: Position,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -42,6 +44,8 @@ pub(crate) enum Entry {
         offset: u64,
     },
     Prices,
+    /// What hooks noted about it.
+    Notes,
 }
 
 pub struct Sessions;
@@ -96,6 +100,13 @@ impl Projection for Sessions {
                         Entry::Prices,
                     )?;
                 }
+                Event::Noted(noted) => {
+                    for (harness, id) in noted.notes.iter().filter_map(Note::session) {
+                        let key = SessionId::key_of(harness, id);
+                        let id = SessionId { harness: harness.to_owned(), id: id.to_owned() };
+                        record(views, key, Some(id), position, Entry::Notes)?;
+                    }
+                }
                 _ => {}
             }
         }
@@ -113,13 +124,13 @@ fn record(
     position: Position,
     entry: Entry,
 ) -> Result<()> {
-    let first_seen = || id.map(|id| Known { id, normalized_at: 0, priced_at: 0 });
+    let first_seen = || id.map(|id| Known { id, normalized_at: 0, amended_at: 0 });
     let Some(mut known) = views.get(&SESSIONS, &session)?.or_else(first_seen) else {
         return Ok(());
     };
     match entry {
         Entry::Facts { .. } => known.normalized_at = position,
-        Entry::Prices => known.priced_at = position,
+        Entry::Prices | Entry::Notes => known.amended_at = position,
     }
     views.put(&SESSIONS, &session, &known)?;
     views.put(&ENTRIES, &(session, position), &entry)
@@ -146,7 +157,7 @@ pub fn sessions_normalized(views: &Views, after: Position) -> Result<Vec<Key>> {
 /// The sessions whose rows may differ from what they were at `after`.
 pub fn sessions_changed(views: &Views, after: Position) -> Result<Vec<Key>> {
     let relocated = places::relocated_at(views)? > after;
-    select(views, |known| relocated || known.normalized_at.max(known.priced_at) > after)
+    select(views, |known| relocated || known.normalized_at.max(known.amended_at) > after)
 }
 
 fn select(views: &Views, wanted: impl Fn(&Known) -> bool) -> Result<Vec<Key>> {

@@ -13,7 +13,7 @@ use super::attribution::PlaceCache;
 use super::credit::Claims;
 use super::{Bill, Claim, Price, Session, merge, requests};
 use crate::catalog::{self, Entry, SessionId};
-use crate::{Result, Views, parallel};
+use crate::{Result, Views, notes, parallel};
 
 /// A session with every fork, resume and parent that shares a fact with it; usually just the one.
 pub struct Family<'p> {
@@ -28,6 +28,13 @@ struct Reading {
     harness: String,
     generation: Key,
     facts: Facts,
+}
+
+impl Reading {
+    /// Facts that no capture holds.
+    fn uncaptured((harness, facts): (&str, Facts)) -> Self {
+        Self { harness: harness.to_owned(), generation: Key::from_bytes([0; 8]), facts }
+    }
 }
 
 /// Runs `work`, in parallel, on the family of each session as the log stood at `through`.
@@ -87,7 +94,7 @@ pub fn with_session<T>(
 
 type Unpack = fn(&Normalized) -> Result<Facts, DecodeError>;
 
-struct Loader<'a> {
+pub(super) struct Loader<'a> {
     log: &'a Snapshot,
     views: &'a Views,
     through: Position,
@@ -96,7 +103,7 @@ struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    fn new(log: &'a Snapshot, views: &'a Views, through: Position, unpack: Unpack) -> Self {
+    pub fn new(log: &'a Snapshot, views: &'a Views, through: Position, unpack: Unpack) -> Self {
         Self { log, views, through, places: PlaceCache::new(through), unpack }
     }
 
@@ -113,9 +120,9 @@ impl<'a> Loader<'a> {
         )
     }
 
-    fn load(&self, keys: &BTreeSet<Key>) -> Result<Family<'_>> {
+    pub fn load(&self, keys: &BTreeSet<Key>) -> Result<Family<'_>> {
         let &Self { log, views, through, ref places, unpack } = self;
-        let (mut members, mut in_force, mut prices) =
+        let (mut members, mut in_force, mut amendments) =
             (Vec::new(), BTreeMap::new(), BTreeSet::new());
         for &key in keys {
             members.extend(catalog::session_id(views, key)?.map(|id| (key, id)));
@@ -128,13 +135,13 @@ impl<'a> Loader<'a> {
                         let latest = in_force.entry((generation, offset)).or_insert(position);
                         *latest = position.max(*latest);
                     }
-                    Entry::Prices => _ = prices.insert(position),
+                    Entry::Prices | Entry::Notes => _ = amendments.insert(position),
                 }
             }
         }
         members.sort_by(|a, b| a.1.cmp(&b.1));
         let mut family = Family { members, places, readings: Vec::new(), priced: Vec::new() };
-        for position in in_force.into_values().chain(prices) {
+        for position in in_force.into_values().chain(amendments) {
             match log.get(position)?.event {
                 Event::Normalized(normalized) => {
                     let facts = unpack(&normalized).map_err(|error| LogError::Damaged {
@@ -148,6 +155,10 @@ impl<'a> Loader<'a> {
                     });
                 }
                 Event::Priced(priced) => family.priced.push(priced),
+                Event::Noted(noted) => {
+                    let claims = noted.notes.iter().filter_map(notes::claims);
+                    family.readings.extend(claims.map(Reading::uncaptured));
+                }
                 _ => {}
             }
         }
@@ -156,6 +167,17 @@ impl<'a> Loader<'a> {
 }
 
 impl Family<'_> {
+    /// Adds facts that the log lacks, with any session that they bring.
+    pub(super) fn extend(&mut self, harness: &str, facts: Facts) {
+        for scope in &facts.scopes {
+            let id = SessionId { harness: harness.to_owned(), id: scope.session.clone() };
+            if let Err(place) = self.members.binary_search_by(|(_, member)| member.cmp(&id)) {
+                self.members.insert(place, (SessionId::key_of(harness, &id.id), id));
+            }
+        }
+        self.readings.push(Reading::uncaptured((harness, facts)));
+    }
+
     pub fn members(&self) -> impl Iterator<Item = Key> {
         self.members.iter().map(|(key, _)| *key)
     }

@@ -9,6 +9,7 @@ mod credit;
 mod family;
 mod merge;
 mod requests;
+mod unrecorded;
 
 use std::borrow::Cow;
 use std::rc::Rc;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use family::{Family, for_each_family, for_each_family_billing, map_sessions, with_session};
 pub use requests::Bill;
+pub use unrecorded::{Unrecorded, unrecorded};
 
 /// The root of a repository, or of the folder that stands in for one.
 pub type Project = Rc<str>;

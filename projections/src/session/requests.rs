@@ -31,6 +31,11 @@ impl Bill<'_> {
         Key::of(codec::encode(&(self.key, self.moment.at, &*self.usage)))
     }
 
+    /// It extends the main agent's conversation.
+    pub fn is_main(&self) -> bool {
+        !self.aside && self.credited.agent.is_none()
+    }
+
     /// The step whose calls this response made.
     pub fn step(&self) -> Option<Key> {
         self.stated.step.filter(|_| !self.aside)

@@ -1,14 +1,17 @@
 //! Tokens and money, by quarter of an hour so that a query can regroup them in any time zone.
 
+pub mod cache;
 mod sum;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use ratchet_events::Key;
 use ratchet_events::fact::Body;
 use ratchet_events::time::{DAY, Millis, Slot};
 use serde::{Deserialize, Serialize};
 
+use self::cache::Warmth;
 pub use self::sum::{CostBasis, UsageFields, UsageSum};
 use crate::session::Session;
 use crate::text::Excerpt;
@@ -54,6 +57,8 @@ pub struct Overview {
     pub subagents: u64,
     pub compactions: u64,
     pub usage: UsageSum,
+    /// Of the main agent's conversation.
+    pub cache: Option<Warmth>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -185,12 +190,28 @@ fn overview(session: &Session) -> Overview {
             .filter(|mark| matches!(mark.fact.body, Body::Compaction { .. }))
             .count() as u64,
         usage: session.requests().collect(),
+        cache: (session.requests())
+            .filter(|request| request.bill.is_main())
+            .map(|request| (request.bill.moment.at, &request.usage().tokens))
+            .fold(None, Warmth::after),
     }
 }
 
 /// Visits all usage, with sessions merged.
 pub fn each_series(views: &Views, mut visit: impl FnMut(&Series)) -> Result<()> {
     views.each(&BY_DAY, |_, series| series.iter().for_each(&mut visit))
+}
+
+/// All usage in a short period, by a lookup for each of its days.
+pub fn between(views: &Views, period: &Range<Millis>) -> Result<UsageSum> {
+    let mut total = UsageSum::default();
+    for day in period.start / DAY..=(period.end - 1) / DAY {
+        let series = views.get(&BY_DAY, &day.to_string())?.unwrap_or_default();
+        (series.iter().flat_map(|series| &series.slots))
+            .filter(|(slot, _)| slot.is_some_and(|slot| period.contains(&slot.start())))
+            .for_each(|(_, sum)| total += sum);
+    }
+    Ok(total)
 }
 
 /// Visits all usage, session by session.

@@ -205,6 +205,11 @@ impl Reader<'_> {
     }
 }
 
+/// The key of the call with this `tool_use_id`, which hooks are told too.
+pub fn call_key(id: &str) -> Key {
+    key("call", id)
+}
+
 fn key(kind: &str, id: &str) -> Key {
     Key::of_parts(&[kind.as_bytes(), id.as_bytes()])
 }

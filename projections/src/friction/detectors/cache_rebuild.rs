@@ -1,7 +1,6 @@
 //! CACHE_REBUILD: a prompt that had been cached is paid for in full again.
 
 use ratchet_events::fact::Tokens;
-use ratchet_events::time::{HOUR, MINUTE};
 use serde::{Deserialize, Serialize};
 
 use super::{Detector, Sighting, how_often};
@@ -10,12 +9,11 @@ use crate::friction::scene::Scene;
 use crate::friction::signature::excerpt;
 use crate::friction::{Hotspot, Target, Unit};
 use crate::text::{Excerpt, duration, grouped};
+use crate::usage::cache;
 
 const MIN_TOKENS: u64 = 4_096;
 /// Of what the cache held.
 const MIN_LOST_PERCENT: u64 = 50;
-const SHORT_LIFETIME_MS: u64 = 5 * MINUTE as u64;
-const LONG_LIFETIME_MS: u64 = HOUR as u64;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CacheRebuild {
@@ -44,13 +42,10 @@ impl Detector for CacheRebuild {
     const UNIT: Unit = Unit::Request;
 
     fn detect<'a>(scene: &Scene<'a>) -> Vec<Sighting<'a, Self>> {
-        let (mut sightings, mut lifetime_ms) = (Vec::new(), SHORT_LIFETIME_MS);
+        let (mut sightings, mut lifetime_ms) = (Vec::new(), cache::SHORT_LIFETIME.unsigned_abs());
         for (index, pair) in (1..).zip(scene.requests.windows(2)) {
             let (before, now) = (pair[0].usage(), pair[1].usage());
-            if before.tokens.cache_write() > Some(0) {
-                let is_long = before.tokens.cache_write_1h > before.tokens.cache_write_5m.or(Some(0));
-                lifetime_ms = if is_long { LONG_LIFETIME_MS } else { SHORT_LIFETIME_MS };
-            }
+            lifetime_ms = cache::lifetime(&before.tokens).map_or(lifetime_ms, i64::unsigned_abs);
             let comparable = !scene.starts_over[index] && (before.requests, now.requests) == (1, 1);
             let Some(tokens) = lost(&before.tokens, &now.tokens).filter(|_| comparable) else { continue };
             let moment = pair[1].bill.moment;

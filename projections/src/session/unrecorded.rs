@@ -1,0 +1,57 @@
+//! What facts that are not in the log yet would add to it, worked out without writing.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use ratchet_events::capture::Normalized;
+use ratchet_events::fact::{Facts, Usage};
+use ratchet_events::time::Millis;
+use ratchet_events::{Key, Snapshot};
+
+use super::family::Loader;
+use crate::catalog::{self, SessionId};
+use crate::{Result, Views};
+
+/// A request that the log lacks, or has only an early claim about.
+pub struct Unrecorded {
+    pub session: Key,
+    pub at: Option<Millis>,
+    /// See [`Bill::is_main`](super::Bill::is_main).
+    pub main: bool,
+    pub usage: Usage,
+    /// What the log has for it.
+    pub recorded: Option<Usage>,
+}
+
+/// Merges `tail` with the sessions that hold copies of its requests, such as the original of a
+/// fork or the first lines of a response, so that nothing counts twice. Usually there are none,
+/// and the log is not read at all. In the order of events.
+pub fn unrecorded(
+    log: &Snapshot,
+    views: &Views,
+    harness: &str,
+    tail: Vec<Facts>,
+) -> Result<Vec<Unrecorded>> {
+    let links = tail.iter().flat_map(|facts| &facts.facts).filter_map(|fact| fact.body.link());
+    let holders = catalog::holders(views, links.collect())?;
+    let members = match holders.is_empty() {
+        true => BTreeSet::new(),
+        false => catalog::families(views, &holders)?.into_iter().flatten().collect(),
+    };
+    let loader = Loader::new(log, views, log.head().position, Normalized::billing_facts);
+    let mut family = loader.load(&members)?;
+    let mut recorded: HashMap<_, _> =
+        family.bills().into_iter().map(|(_, bill)| (bill.key, bill.usage.into_owned())).collect();
+    tail.into_iter().for_each(|facts| family.extend(harness, facts));
+    let news = family.bills().into_iter().filter_map(|(session, bill)| {
+        let recorded = recorded.remove(&bill.key);
+        (recorded.as_ref() != Some(&*bill.usage)).then(|| Unrecorded {
+            session: SessionId::key_of(&session.harness, &session.id),
+            at: bill.moment.at,
+            main: bill.is_main(),
+            usage: bill.usage.into_owned(),
+            recorded,
+        })
+    });
+    Ok(news.collect())
+}

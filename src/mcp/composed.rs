@@ -1,0 +1,102 @@
+//! The tools that are more than one query.
+
+use ratchet_projections::query::hotspots::{self, Hotspots, Order};
+use ratchet_projections::query::{Answer, Caveat, Context, Envelope, Query};
+use schemars::{JsonSchema, schema_for};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::Server;
+use super::tools::Source;
+use crate::hooks::orient::{Orientation, orient};
+use crate::install::{OptOuts, doctor};
+use crate::store::Reader;
+use crate::{Error, Result, environment};
+
+pub const CONTEXT: Source = Source::Composed {
+    about: "Start here: this project's worst friction with remedies, ranked by count (read that first) and by time",
+    schema: || schema_for!(ContextParams),
+    ask: |server, arguments| {
+        let params = parse(arguments)?;
+        server.read(|context| rankings(&params, server, context))
+    },
+};
+
+pub const ORIENT: Source = Source::Composed {
+    about: "The short packet that opens a session: this project's traps, slow commands, most read files, entry points and hubs",
+    schema: || schema_for!(OrientParams),
+    ask: |server, arguments| orientation(parse(arguments)?, server),
+};
+
+pub const STATUS: Source = Source::Composed {
+    about: "Whether ratchet's data can be trusted and this machine is wired, with a fix for each fault",
+    schema: || schema_for!(()),
+    ask: |server, _| {
+        Ok(json!(doctor::report(&server.store, &server.calendar()?, OptOuts::default())?))
+    },
+};
+
+#[derive(Deserialize, JsonSchema)]
+struct OrientParams {
+    /// A folder in the project [default: this session's]
+    cwd: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ContextParams {
+    /// By name or path [default: this session's if it has been measured, else all]
+    project: Option<String>,
+    limit: Option<usize>,
+}
+
+fn rankings(
+    ContextParams { project, limit }: &ContextParams,
+    server: &Server,
+    context: &Context,
+) -> ratchet_projections::Result<Value> {
+    let own = || Some(server.caller.clone()).filter(|own| context.projects(Some(own)).is_ok());
+    let (project, limit) = (project.clone().or_else(own), *limit);
+    let ranked = |order| {
+        let project = project.clone();
+        Hotspots::answer(&hotspots::Params { project, limit, order, ..Default::default() }, context)
+    };
+    let (by_count, mut by_time) = (ranked(Order::Occurrences)?, ranked(Order::Seconds)?);
+    by_time.rows.retain(|row| row.figures.seconds.is_some());
+    let mut caveats = by_count.caveats;
+    caveats.retain(|caveat| by_time.caveats.iter().all(|other| other.code != caveat.code));
+    caveats.extend(by_time.caveats);
+    let summary = json!({
+        "scope": project.as_deref().unwrap_or("all projects"),
+        "top_hotspots_by_count": by_count.rows,
+        "top_hotspots_by_time": by_time.rows,
+        "totals": by_count.summary.totals,
+    });
+    rowless(Answer { rows: Vec::new(), summary, caveats, floor: by_count.floor }, context)
+}
+
+/// Like the hook, it takes in nothing and needs no store.
+fn orientation(OrientParams { cwd }: OrientParams, server: &Server) -> Result<Value> {
+    let cwd = environment::absolute(cwd.as_ref().unwrap_or(&server.caller).into())?;
+    let Orientation { project, packet, problems } = orient(&server.store, &cwd);
+    let silence = packet.is_none().then(|| {
+        let detail = "nothing is measured for this folder, which is not the same as no friction";
+        Caveat::info("NO_DATA", detail)
+    });
+    let problems = problems.into_iter().map(|problem| Caveat::warning("ORIENT_PARTIAL", problem));
+    let answer = Answer::new(Vec::new(), json!({ "project": project, "packet": packet }));
+    let reader = server.store.peek().unwrap_or_else(|_| Reader::empty());
+    Ok(rowless(answer.with_caveats(problems.chain(silence)), &reader.context(server.calendar()?))?)
+}
+
+/// The envelope of an answer that is no table.
+fn rowless(answer: Answer<(), Value>, context: &Context) -> ratchet_projections::Result<Value> {
+    let Envelope { meta, summary, .. } = Envelope::around(answer, context)?;
+    let fields = summary.as_object().into_iter().flatten();
+    let fields = fields.map(|(name, field)| (name.as_str(), field.clone()));
+    Ok([("meta", json!(meta))].into_iter().chain(fields).collect())
+}
+
+fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+    serde_json::from_value(arguments).map_err(|error| Error::usage(error.to_string()))
+}

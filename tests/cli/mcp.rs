@@ -1,0 +1,174 @@
+//! `ratchet mcp-server`, spoken to line by line. `tests/clients` has the official client.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Stdio};
+
+use ratchet::demo::Act;
+use serde_json::{Value, json};
+
+use crate::hooks::{repository, session_in};
+use crate::sandbox::{Sandbox, caveats};
+
+struct Client {
+    server: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Client {
+    fn start(sandbox: &Sandbox, cwd: &Path) -> Self {
+        let mut command = sandbox.command(&["mcp-server"]);
+        command.current_dir(cwd).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut server = command.spawn().unwrap();
+        Self { replies: BufReader::new(server.stdout.take().unwrap()), server }
+    }
+
+    fn request(&mut self, method: &str, mut params: Value) -> Value {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        writeln!(self.server.stdin.as_ref().unwrap(), "{request}").unwrap();
+        let mut reply = String::new();
+        self.replies.read_line(&mut reply).unwrap();
+        serde_json::from_str(&reply).unwrap()
+    }
+
+    fn tools(&mut self) -> Vec<Value> {
+        serde_json::from_value(self.request("tools/list", json!({}))["result"]["tools"].take())
+            .unwrap()
+    }
+
+    #[track_caller]
+    fn call(&mut self, tool: &str, arguments: Value, is_error: bool) -> Value {
+        let mut reply = self.request("tools/call", json!({ "name": tool, "arguments": arguments }));
+        assert_eq!(reply["result"]["isError"], is_error, "{tool}: {reply}");
+        reply["result"]["structuredContent"].take()
+    }
+
+    /// The answers of every tool, each given those of these arguments that it takes.
+    fn call_all(&mut self, arguments: &Value) -> Vec<(String, Value)> {
+        let tools = self.tools();
+        let call = |tool: Value| {
+            let mut taken = arguments.as_object().unwrap().clone();
+            taken.retain(|name, _| tool["inputSchema"]["properties"].get(name).is_some());
+            let name = tool["name"].as_str().unwrap();
+            (name.to_owned(), self.call(name, taken.into(), false))
+        };
+        Vec::from_iter(tools.into_iter().map(call))
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        drop(self.server.stdin.take());
+        _ = self.server.wait();
+    }
+}
+
+/// A project with friction of several kinds, where every text holds `word`.
+fn work(sandbox: &Sandbox, name: &str, word: &str) -> std::path::PathBuf {
+    let project = repository(sandbox, name);
+    for id in 0..3 {
+        let mut script = session_in(&project, &format!("{name}-{id}"));
+        script.record(json!({ "type": "custom-title", "customTitle": word })).branch(word);
+        (0..4).for_each(|_| _ = script.act(Act::read(&format!("{word}.rs"), 1, 9)));
+        (0..12).for_each(|n| _ = script.act(Act::run(&format!("{word} {n}"), "ok", 1)));
+        script.act(Act::run(word, "ok", 100)).act(Act::edit(&format!("{word}.rs")));
+        script.act(Act::fail(&format!("make {word}"), &format!("error: no {word}")));
+        sandbox.save(script.act(Act::run(&format!("make {word} V=1"), "ok", 1)));
+    }
+    sandbox.ok(&["run"]);
+    project
+}
+
+#[test]
+fn the_tools_have_their_names_and_short_plain_schemas() {
+    let sandbox = Sandbox::new();
+    let tools = Client::start(&sandbox, &sandbox.home()).tools();
+    let queries = "hotspots signatures trends coverage background who sessions intents orientation skills usage";
+    let others = "context orient brief findings status explain fixes";
+    let queries = queries.split(' ').map(|name| format!("ratchet_query_{name}"));
+    for name in queries.chain(others.split(' ').map(|name| format!("ratchet_{name}"))) {
+        assert!(tools.iter().any(|tool| tool["name"] == name), "{name}");
+    }
+    for tool in &tools {
+        assert!(tool["description"].as_str().unwrap().len() < 200, "{tool}");
+        let mut properties = tool["inputSchema"]["properties"].as_object().unwrap().values();
+        assert!(properties.all(|property| property["type"].is_string()), "{tool}");
+    }
+}
+
+#[test]
+fn a_tool_gives_the_envelope_of_its_query_fresh_and_holds_no_lock_between_calls() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::start(&sandbox, &repository(&sandbox, "app"));
+    assert_eq!(client.call("ratchet_query_usage", json!({}), true)["error"], "no_store");
+    assert_eq!(client.call("ratchet_orient", json!({}), false)["packet"], Value::Null);
+    assert_eq!(client.call("ratchet_status", json!({}), false)["state"], "NO_STORE");
+    assert!(!sandbox.store().exists());
+
+    let project = work(&sandbox, "app", "ours");
+    let hotspots = client.call("ratchet_query_hotspots", json!({ "kind": null }), false);
+    assert_eq!(hotspots, sandbox.json(&["query", "hotspots", "--limit", "10"]));
+    let packet = sandbox.ok(&["hook", "orient", "--cwd", "app"]);
+    assert_eq!(client.call("ratchet_orient", json!({}), false)["packet"], packet.trim_end());
+    let context = client.call("ratchet_context", json!({}), false);
+    assert_eq!(context["top_hotspots_by_count"][0], hotspots["rows"][0]);
+    assert_eq!(context["top_hotspots_by_time"][0]["kind"], "WAIT");
+
+    (0..9).for_each(|id| _ = sandbox.save(session_in(&project, &format!("new-{id}")).say("Done.")));
+    let sessions = client.call("ratchet_query_sessions", json!({}), false);
+    assert!(sessions["meta"].to_string().contains("showing 10 of 12"), "{sessions}");
+    File::open(sandbox.store().join("lock")).unwrap().try_lock().unwrap();
+}
+
+#[test]
+fn a_bad_argument_is_a_tool_error_that_names_the_valid_values() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::start(&sandbox, &work(&sandbox, "app", "ours"));
+    for (tool, arguments, hint) in [
+        ("ratchet_query_hotspots", json!({ "kind": "SLOW" }), "PAGING, RECURRING, REPEAT"),
+        ("ratchet_query_signatures", json!({ "kind": "SLOW" }), "TRAIN, WAIT"),
+        ("ratchet_query_trends", json!({ "kind": "SLOW" }), "TRAIN, WAIT"),
+        ("ratchet_findings", json!({ "limit": -1 }), "whole numbers from 0 up"),
+        ("ratchet_query_hotspots", json!({ "order": "size" }), "occurrences, seconds, cost"),
+        ("ratchet_query_usage", json!({ "projetc": "app" }), "`project`"),
+    ] {
+        let error = client.call(tool, arguments, true);
+        assert!(error["hint"].as_str().unwrap().contains(hint), "{error}");
+    }
+    assert_eq!(client.request("tools/call", json!({ "name": "nope" }))["error"]["code"], -32602);
+}
+
+#[test]
+fn no_tool_gives_another_projects_text_unless_the_config_shares_it() {
+    let sandbox = Sandbox::new();
+    let (ours, theirs) = (work(&sandbox, "app", "ours"), work(&sandbox, "other", "canary"));
+    let wait = sandbox.rows(&["query", "hotspots", "-p", "other", "--kind", "WAIT"]).remove(0);
+    let id = wait["id"].as_str().unwrap();
+    let everywhere = json!({
+        "id": id, "path": sandbox.home(), "at": "2027-01-02", "limit": 0, "by": "session",
+    });
+    let mut there = everywhere.clone();
+    (there["project"], there["cwd"], there["path"]) = (json!(theirs), json!(theirs), json!(theirs));
+
+    let mut client = Client::start(&sandbox, &ours);
+    for (tool, answer) in [&everywhere, &there].map(|it| client.call_all(it)).concat() {
+        assert!(!answer.to_string().contains("canary"), "{tool}: {answer}");
+    }
+    let hotspots = client.call("ratchet_query_hotspots", json!({ "kind": "WAIT" }), false);
+    let targets = hotspots["rows"].as_array().unwrap().iter().map(|row| &row["target"]);
+    assert_eq!(Vec::from_iter(targets), [&json!("ours"), &Value::Null]);
+    assert_eq!(hotspots["rows"][1]["occurrences"], 3);
+    assert!(caveats(&hotspots).contains(&"TEXT_WITHHELD"));
+
+    for share in ["*", "~/other"] {
+        sandbox.write(".ratchet/config.toml", format!("[mcp]\nshare = [\"{share}\"]\n"));
+        let answers = client.call_all(&there);
+        let shown = answers.iter().filter(|(_, answer)| answer.to_string().contains("canary"));
+        assert!(shown.count() >= 8, "{share}");
+    }
+}
