@@ -1,0 +1,132 @@
+#!/usr/bin/env python3
+"""Times each hook as a whole process, at rest and while `run` writes, and MCP calls beside the CLI."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+QUERIES = ["usage", "sessions", "hotspots", "signatures", "coverage"]
+STATELESS = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+
+
+class Bench:
+    """A scratch home whose transcripts are those of the large home, and one live session."""
+
+    def __init__(self, ratchet: Path, large: Path, scratch: Path) -> None:
+        self.ratchet, self.home = str(ratchet.resolve()), scratch
+        self.environment = {"HOME": str(scratch)}
+        projects = scratch / ".claude/projects"
+        (projects / "live").mkdir(parents=True)
+        (projects / "large").symlink_to(large.resolve() / ".claude/projects")
+        (scratch / ".codex").symlink_to(large.resolve() / ".codex")
+
+    def run(self, *arguments: str, handed: object = None) -> bytes:
+        command, stdin = [self.ratchet, *arguments], json.dumps(handed).encode()
+        return subprocess.run(
+            command, input=stdin, env=self.environment, stdout=subprocess.PIPE, check=True
+        ).stdout
+
+    def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+        pipe = subprocess.PIPE
+        command = [self.ratchet, *arguments]
+        return subprocess.Popen(command, stdin=pipe, stdout=pipe, env=self.environment)
+
+    def rows(self, *arguments: str) -> list[dict[str, Any]]:
+        return list(json.loads(self.run(*arguments, "--json"))["rows"])
+
+
+def milliseconds(work: Callable[[], object], runs: int = 60) -> str:
+    """The median and the 95th percentile."""
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append((time.perf_counter() - start) * 1000)
+    return f"{statistics.median(times):5.1f} {statistics.quantiles(times, n=20)[-1]:5.1f}"
+
+
+def hooks(bench: Bench, live: Path) -> dict[str, Callable[[], bytes]]:
+    busiest = max(bench.rows("hook", "bake"), key=lambda row: row["packet_bytes"] or 0)["project"]
+    bench.run("checkpoint", str(bench.home))
+    bench.run("touch", *(str(bench.home / f"{index}.rs") for index in range(500)))
+    call = {
+        "session_id": "bench",
+        "cwd": str(bench.home),
+        "tool_name": "Bash",
+        "tool_use_id": "toolu_1",
+        "duration_ms": 5,
+        "tool_input": {"command": "sed -i s/a/b/ a.rs && cargo test"},
+        "tool_response": {"stdout": "test a ... ok\n" * 1000},
+    }
+    return {
+        "hook orient": partial(bench.run, "hook", "orient", handed={"cwd": busiest}),
+        "hook post-edit": partial(bench.run, "hook", "post-edit", handed=call),
+        "hook stop-check": partial(bench.run, "hook", "stop-check", handed=call),
+        "statusline": partial(bench.run, "statusline", handed={"transcript_path": str(live)}),
+    }
+
+
+def time_mcp(bench: Bench) -> None:
+    with bench.start("mcp-server") as server:
+
+        def call(query: str) -> None:
+            assert server.stdin and server.stdout
+            tool = {"name": f"ratchet_query_{query}", "_meta": STATELESS}
+            request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": tool}
+            server.stdin.write(json.dumps(request).encode() + b"\n")
+            server.stdin.flush()
+            assert b'"isError":false' in server.stdout.readline()
+
+        for query in QUERIES:
+            limit = [] if query == "coverage" else ["--limit", "10"]
+            cli = milliseconds(partial(bench.run, "query", query, *limit), 20)
+            print(f"{query:16} MCP {milliseconds(partial(call, query), 20)}   CLI {cli}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ratchet", type=Path, help="a release build")
+    parser.add_argument("home", type=Path, help="a large home folder, which is only read")
+    parser.add_argument("--tail", type=int, default=500_000, help="the session's uncaptured bytes")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(arguments.ratchet, arguments.home, Path(scratch))
+        transcripts = (arguments.home / ".claude/projects").glob("*/*.jsonl")
+        largest = max(transcripts, key=lambda path: path.stat().st_size)
+        # Under another session's ids, so that the store has no copy of its tail.
+        text = largest.read_bytes().replace(largest.stem.encode(), b"live")
+        text = text.replace(b'"msg_', b'"msg_live').replace(b'uid":"', b'uid":"live')
+        live = bench.home / ".claude/projects/live/live.jsonl"
+        live.write_bytes(text[: text.rindex(b"\n", 0, len(text) - arguments.tail) + 1])
+        bench.run("run")
+        time_mcp(bench)
+        cases = hooks(bench, live)
+        live.write_bytes(text)
+        print(f"median and p95 in ms; the session has {len(text):,} bytes")
+        for name, hook in cases.items():
+            assert hook() or name == "hook post-edit"
+            print(f"{name:16} at rest {milliseconds(hook)}")
+        # Copies under other names give `run` the whole home to take in again.
+        for index, path in enumerate((arguments.home / ".claude/projects").glob("*/*.jsonl")):
+            (live.parent / f"copy-{index}.jsonl").symlink_to(path.resolve())
+        live.write_bytes(text)
+        with bench.start("run") as writer:
+            time.sleep(0.1)
+            for name, hook in cases.items():
+                times = milliseconds(hook, 30)
+                print(f"{name:16} {'writing' if writer.poll() is None else 'too late'} {times}")
+            writer.communicate()
+
+
+if __name__ == "__main__":
+    main()
