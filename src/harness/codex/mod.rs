@@ -83,7 +83,10 @@ impl Harness for Codex {
             }
         };
         let at = record.timestamp.time();
-        Ok(Reader { state, sink, at }.record(envelope, payload, source))
+        let verdict = Reader { state, sink, at }.record(envelope, payload, source);
+        // A rollout whose header has no envelope is from before Codex recorded usage.
+        let predates_usage = envelope == "session_meta" && record.payload.is_none();
+        Ok(if predates_usage { Verdict::PRE_INSTRUMENTATION } else { verdict })
     }
 }
 

@@ -359,6 +359,7 @@ fn the_oldest_shape_has_work_but_no_usage() {
             "opened t /app",
             "prompt typed: Look",
             "call #1 in #1 shell: list /app",
+            "unmeasured pre_instrumentation 1",
             "excluded state 1",
         ],
     );
