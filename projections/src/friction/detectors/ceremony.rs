@@ -80,6 +80,7 @@ impl Detector for Ceremony {
 
     fn remedy(&self, hotspot: &Hotspot) -> String {
         match &self.worked {
+Some(_) if !self.is_telling() => format!("Compare what failed with what worked, and add the difference to AGENTS.md as a rule for {}.", subject(hotspot)),
             Some(worked) => format!("Add the form that worked to AGENTS.md: \"Run `{worked}`, not `{}`.\"", self.failed),
             None => format!("No retry worked. Find out how {} has to be run here, and add that line to AGENTS.md.", subject(hotspot)),
         }
