@@ -20,6 +20,7 @@ pub struct Config {
     /// More folders to read, by harness.
     pub roots: BTreeMap<String, Vec<PathBuf>>,
     pub bypass: friction::Settings,
+    pub checks: crate::live::checks::Settings,
     /// The URL or folder that `update` reads.
     pub releases: Option<String>,
     pub mcp: crate::mcp::Settings,

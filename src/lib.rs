@@ -8,6 +8,7 @@ mod error;
 pub mod harness;
 pub mod hooks;
 pub mod install;
+pub mod live;
 pub mod mcp;
 mod panics;
 pub mod pipeline;

@@ -6,6 +6,7 @@ use crate::activity::{IntentNamed, Ran};
 use crate::capture::{Captured, Located, Moved, Normalized, Watched};
 use crate::codec::{self, DecodeError};
 use crate::note::Noted;
+use crate::presence::Attended;
 use crate::price::{Priced, RatesAdopted};
 use crate::verdict::{Contested, FixDeclared, Swept};
 
@@ -66,6 +67,7 @@ events! {
     11 => FixDeclared, version 1;
     12 => IntentNamed, version 1;
     13 => Noted, version 1;
+    20 => Attended, version 1;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]

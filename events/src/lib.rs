@@ -12,6 +12,7 @@ mod key;
 mod log;
 pub mod note;
 mod packed;
+pub mod presence;
 pub mod price;
 pub mod time;
 pub mod verdict;

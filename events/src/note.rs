@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Key;
 use crate::fact::Limit;
+use crate::presence::Dialog;
 use crate::time::Millis;
 
 /// One batch of the spool.
@@ -25,6 +26,10 @@ pub enum Note {
     Timed { harness: String, session: String, calls: Vec<(Key, u64)> },
     /// A session's readings of its plan's allowances, each time that they changed.
     Limits { harness: String, session: String, readings: Vec<(Millis, Vec<Limit>)> },
+    /// An agent put something to the user, and waits.
+    Asked { harness: String, session: String, at: Millis, dialog: Dialog },
+    /// The user typed a prompt while Away mode was on, which may end it.
+    Typed { at: Millis },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,7 +60,7 @@ impl Note {
             Self::Timed { harness, session, .. } | Self::Limits { harness, session, .. } => {
                 Some((harness, session))
             }
-            Self::Trail { .. } => None,
+            Self::Trail { .. } | Self::Asked { .. } | Self::Typed { .. } => None,
         }
     }
 

@@ -20,6 +20,7 @@ mod projection;
 pub mod query;
 pub mod runner;
 pub mod session;
+pub mod since;
 pub mod text;
 pub mod trail;
 pub mod usage;

@@ -65,7 +65,7 @@ pub(crate) fn claims(note: &Note) -> Option<(&str, Facts)> {
             .flat_map(|(at, limits)| limits.iter().map(move |limit| (*at, limit.clone())))
             .map(|(at, limit)| fact(Some(at), Body::Limit(limit)))
             .collect(),
-        Note::Trail { .. } => return None,
+        _ => return None,
     };
     let scopes = vec![Scope { session: session.to_owned(), ..Scope::default() }];
     Some((harness, Facts { scopes, facts }))

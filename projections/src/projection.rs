@@ -18,6 +18,7 @@ pub static ALL: &[&dyn Projection] = &[
     &activity::intents::NamedIntents,
     &notes::Notes,
     &trail::Trails,
+    &crate::since::presence::Presence,
     &findings::Findings,
     &crate::fixes::Fixes,
     &usage::UsageView,

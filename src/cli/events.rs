@@ -1,5 +1,6 @@
 //! `ratchet events`: the log, readable.
 
+use ratchet_events::presence::Sign;
 use ratchet_events::{Event, Key, Position, Recorded, time};
 use ratchet_projections::query::requests::card_name;
 use ratchet_projections::query::{Answer, Caveat, Envelope};
@@ -167,6 +168,16 @@ fn summary(event: &Event, views: &Views) -> ratchet_projections::Result<String> 
         }
         Event::Contested(event) => format!("{}: {}", event.shape.kind, event.reason),
         Event::FixDeclared(event) => format!("in {}: {}", project_name(&event.project), event.note),
+        Event::Attended(event) => match event.sign {
+            Sign::Visited { until } if until > event.at => "a visit to a screen had ended",
+            Sign::Visited { .. } => "a screen came to the front",
+            Sign::DismissedBanner => "the banner was closed",
+            Sign::OpenedPage => "Since you left was opened",
+            Sign::LeftPage => "Since you left was left",
+            Sign::AwayModeOn => "Away mode was switched on",
+            Sign::AwayModeOff => "Away mode was switched off",
+        }
+        .to_owned(),
         Event::IntentNamed(event) => format!(
             "in {}: {}",
             project_name(&event.project),

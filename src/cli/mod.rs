@@ -25,6 +25,7 @@ mod rates;
 mod replay;
 mod report;
 mod run;
+mod since;
 mod stages;
 mod tables;
 mod teach;
@@ -64,6 +65,8 @@ verbs! {
     Run(run::Run),
     /// See what `run` shows, on a sample
     Demo(demo::Demo),
+    /// What agents did while you were away, and which of them need you
+    Since(since::Since),
     /// Tokens and cost by day
     Daily(tables::Daily),
     /// Tokens and cost by week, from Monday

@@ -19,7 +19,7 @@ use crate::places;
 const LABELS: &[&str] = &[
     "id", "hotspot_id", "session_id", "key", "project", "harness", "model", "models", "tool", "kind",
     "subject", "status", "verdict", "code", "access", "target_type", "confidence", "cost_basis",
-    "duration_provenance", "source", "opportunity",
+    "duration_provenance", "source", "opportunity", "state", "outcome", "task", "repo",
 ];
 
 /// `[mcp]` in the config.

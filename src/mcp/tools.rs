@@ -15,6 +15,7 @@ pub static ALL: &[Tool] = &[
     Tool::query("ratchet_explain", "explain", 0),
     Tool::query("ratchet_findings", "findings", 10),
     Tool::query("ratchet_fixes", "fixes", 10),
+    Tool::query("ratchet_since", "since", 10),
     Tool::query("ratchet_query_background", "background", 10),
     Tool::query("ratchet_query_coverage", "coverage", 0),
     Tool::query("ratchet_query_hotspots", "hotspots", 10),

@@ -3,6 +3,7 @@
 use ratchet_events::Snapshot;
 use ratchet_projections::calendar::Calendar;
 use ratchet_projections::query::{Caveat, Context};
+use ratchet_projections::since::live::Observer;
 use ratchet_projections::{Views, runner};
 
 use super::{Store, views_may_be_at_fault};
@@ -22,6 +23,7 @@ pub struct Reader {
     pub log: Snapshot,
     pub views: Views,
     pub caveats: Vec<Caveat>,
+    store: Option<Store>,
 }
 
 impl Store {
@@ -48,7 +50,8 @@ impl Store {
         self.require()?;
         // The views go first, so that their checkpoints are never ahead of the log that is seen.
         let views = Views::open_read_only(&self.views_path())?;
-        Ok(Reader { log: Snapshot::open(&self.log_path())?, views, caveats: Vec::new() })
+        let log = Snapshot::open(&self.log_path())?;
+        Ok(Reader { log, views, caveats: Vec::new(), store: Some(self.clone()) })
     }
 
     fn current_reader(&self, freshness: Freshness) -> Result<Reader> {
@@ -93,7 +96,7 @@ impl Store {
 impl Reader {
     /// A store that holds nothing.
     pub fn empty() -> Self {
-        Self { log: Snapshot::default(), views: Views::empty(), caveats: Vec::new() }
+        Self { log: Snapshot::default(), views: Views::empty(), caveats: Vec::new(), store: None }
     }
 
     fn lagging(mut self, cause: &str) -> Self {
@@ -103,14 +106,14 @@ impl Reader {
     }
 
     pub fn context(&self, calendar: Calendar) -> Context<'_> {
-        context(&self.log, &self.views, calendar, &self.caveats)
+        context(&self.log, &self.views, calendar, &self.caveats, self.store.as_ref())
     }
 }
 
 impl super::Writer<'_> {
     /// For asking in the middle of a turn, after [`Writer::catch_up`](super::Writer::catch_up).
     pub fn context(&self, calendar: Calendar) -> Context<'_> {
-        context(self.snapshot(), &self.views, calendar, &[])
+        context(self.snapshot(), &self.views, calendar, &[], Some(self.store))
     }
 }
 
@@ -119,6 +122,15 @@ fn context<'a>(
     views: &'a Views,
     calendar: Calendar,
     caveats: &'a [Caveat],
+    store: Option<&'a Store>,
 ) -> Context<'a> {
-    Context { log, views, calendar, locate: &places::spellings, readers: harness::ids(), caveats }
+    Context {
+        log,
+        views,
+        calendar,
+        locate: &places::spellings,
+        readers: harness::ids(),
+        caveats,
+        observer: store.map(|store| store as &dyn Observer),
+    }
 }

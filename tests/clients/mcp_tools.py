@@ -13,7 +13,7 @@ from sandbox import Sandbox, expect, scratch
 from mcp import Client, StdioServerParameters
 
 MODES = ["legacy", "auto", "2026-07-28"]
-TOOL_COUNTS = {"ratchet": 18, "atlas": 1}
+TOOL_COUNTS = {"ratchet": 19, "atlas": 1}
 # Claude Code puts a longer result in a file.
 MAX_RESULT_CHARS = 45_000
 

@@ -5,6 +5,7 @@ use ratchet_events::activity::*;
 use ratchet_events::capture::*;
 use ratchet_events::fact::*;
 use ratchet_events::note::*;
+use ratchet_events::presence::*;
 use ratchet_events::price::*;
 use ratchet_events::time::{Millis, Slot};
 use ratchet_events::verdict::*;
@@ -78,6 +79,12 @@ pub fn events() -> Vec<Event> {
             target: text("src/big.rs"),
         }),
         fix(FixSubject::Finding(shape)),
+        Attended { at: AT, sign: Sign::Visited { until: AT + 1 } }.into(),
+        Attended { at: AT, sign: Sign::DismissedBanner }.into(),
+        Attended { at: AT, sign: Sign::OpenedPage }.into(),
+        Attended { at: AT, sign: Sign::LeftPage }.into(),
+        Attended { at: AT, sign: Sign::AwayModeOn }.into(),
+        Attended { at: AT, sign: Sign::AwayModeOff }.into(),
         IntentNamed { project: "/r".into(), name: text("guest checkout"), from: AT }.into(),
     ]
 }
@@ -274,6 +281,8 @@ fn noted() -> Noted {
         reached: false,
         text: None,
     };
+    let asked =
+        |dialog| Note::Asked { harness: "claude".into(), session: "s".into(), at: AT, dialog };
     let notes = vec![
         Note::Trail { checkout: "/w".into(), steps: steps.map(|step| (AT, step)).into() },
         Note::Timed {
@@ -286,6 +295,10 @@ fn noted() -> Noted {
             session: "s".into(),
             readings: vec![(AT, vec![limit])],
         },
+        asked(Dialog::Questions(vec!["Keep Redis?".into()])),
+        asked(Dialog::Plan(text("# Drop Redis"))),
+        asked(Dialog::Permission { tool: "Bash".into(), subject: text("rm -rf dist") }),
+        Note::Typed { at: AT },
     ];
     Noted { batch: 3, notes, unreadable: 1 }
 }

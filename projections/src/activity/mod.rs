@@ -21,7 +21,7 @@ impl Projection for Activity {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn feed(&self) -> Feed {
@@ -33,6 +33,7 @@ impl Projection for Activity {
         blocks::derive(session, rows);
         intents::derive(session, rows);
         skills::derive(session, rows);
+        crate::since::pulse::derive(session, rows);
     }
 
     fn summarize(&self, group: &str, views: &Views) -> Result<()> {

@@ -7,6 +7,7 @@ use ratchet_events::{Key, Snapshot};
 
 use super::Caveat;
 use crate::calendar::Calendar;
+use crate::since::live::Observer;
 use crate::text::{counted, project_name};
 use crate::usage::{self, ProjectInfo};
 use crate::{Error, Result, Views, catalog};
@@ -24,6 +25,8 @@ pub struct Context<'a> {
     pub readers: &'a [&'a str],
     /// What the edge has to say about the store's freshness.
     pub caveats: &'a [Caveat],
+    /// Looks at what no log holds, such as running processes.
+    pub observer: Option<&'a dyn Observer>,
 }
 
 /// The projects that a question is about.

@@ -19,6 +19,7 @@ pub mod report;
 pub mod requests;
 pub mod sessions;
 pub mod signatures;
+pub mod since;
 pub mod skills;
 pub mod trends;
 pub mod usage;
@@ -36,6 +37,7 @@ pub static ALL: &[Registered] = &[
     Registered::of::<usage::Usage>(),
     Registered::of::<sessions::Sessions>(),
     Registered::of::<requests::Requests>(),
+    Registered::of::<since::Since>(),
     Registered::of::<trends::Trends>(),
     Registered::of::<fixes::Fixes>(),
     Registered::of::<report::Report>(),

@@ -125,7 +125,7 @@ fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 }
 
 /// `/a/.worktrees/x/b` is `("/a", "/b")`; a path in no worktree is itself and nothing.
-fn split_worktree(path: &str) -> (&str, &str) {
+pub(crate) fn split_worktree(path: &str) -> (&str, &str) {
     if !path.contains("worktrees/") {
         return (path, "");
     }

@@ -22,6 +22,7 @@ use ratchet_events::price::{Amounts, AppliedRate};
 use ratchet_events::time::Millis;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use attribution::split_worktree;
 pub use family::{Family, for_each_family, for_each_family_billing, map_sessions, with_session};
 pub use requests::Bill;
 pub use unrecorded::{Unrecorded, unrecorded};

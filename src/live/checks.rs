@@ -1,0 +1,177 @@
+//! The state and checks of pull requests, from `gh`. Answers read only the cache, and another
+//! process fills it.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read, Seek};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use ratchet_events::Key;
+use ratchet_events::time::{MINUTE, Millis};
+use ratchet_projections::since::live::{Checks, Lookup, Review, ReviewState};
+use ratchet_projections::text::Excerpt;
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{load, save};
+use crate::store::Store;
+use crate::{Result, environment};
+
+const FRESH: Millis = 2 * MINUTE;
+const DEADLINE: Duration = Duration::from_secs(20);
+const PROBLEM_CHARS: usize = 200;
+
+/// `[checks]` in the config.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    enabled: bool,
+    /// An address comes from a transcript, and `gh` may send a token to the host that it names.
+    hosts: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Entry {
+    /// When `gh` was last sent for, whether or not it has answered.
+    asked_at: Option<Millis>,
+    lookup: Lookup,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { enabled: false, hosts: vec!["github.com".into()] }
+    }
+}
+
+impl Settings {
+    fn admits(&self, url: &str) -> bool {
+        let is_name = |name: &str| {
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        };
+        match url.split('/').collect::<Vec<_>>()[..] {
+            ["https:", "", host, owner, repository, "pull", number] => {
+                self.hosts.iter().any(|known| known.eq_ignore_ascii_case(host))
+                    && [owner, repository].into_iter().all(is_name)
+                    && number.parse::<u32>().is_ok()
+            }
+            _ => false,
+        }
+    }
+}
+
+/// What is known already. If checks are turned on, whatever is old is sent for.
+pub(super) fn cached(store: &Store, urls: &[&str]) -> BTreeMap<String, Lookup> {
+    if urls.is_empty() {
+        return BTreeMap::new();
+    }
+    let settings = store.config().map(|config| config.checks).unwrap_or_default();
+    let (now, mut lookups, mut due) = (environment::now(), BTreeMap::new(), Vec::new());
+    for &url in urls {
+        let mut entry: Entry = load(&path(store, url)).unwrap_or_default();
+        let is_fresh = entry.asked_at.is_some_and(|at| (now - at).abs() < FRESH);
+        if !is_fresh && !settings.enabled {
+            // Nothing would ever bring it up to date.
+            continue;
+        }
+        entry.asked_at = Some(now);
+        if !is_fresh && settings.admits(url) && save(&path(store, url), &entry).is_ok() {
+            due.push(url);
+        }
+        lookups.insert(url.to_owned(), entry.lookup);
+    }
+    if !due.is_empty() {
+        // One that cannot be started is tried again when the entries are next due.
+        _ = fetch_in_background(store, &due);
+    }
+    lookups
+}
+
+/// Asks `gh` about each, and waits for it. A failure keeps the earlier answer.
+pub fn fetch(store: &Store, urls: &[&str]) -> Result<()> {
+    let settings = store.config()?.checks;
+    for url in urls.iter().filter(|url| settings.admits(url)) {
+        let lookup = match ask_gh(url) {
+            Ok(review) => Lookup { review: Some(review), problem: None },
+            Err(cause) => Lookup {
+                review: load::<Entry>(&path(store, url)).and_then(|entry| entry.lookup.review),
+                problem: Some(Excerpt::new(&cause.to_string(), PROBLEM_CHARS)),
+            },
+        };
+        remember(store, url, lookup)?;
+    }
+    Ok(())
+}
+
+pub fn remember(store: &Store, url: &str, lookup: Lookup) -> Result<()> {
+    save(&path(store, url), &Entry { asked_at: Some(environment::now()), lookup })
+}
+
+/// A process of its own outlives a command that has printed its answer.
+fn fetch_in_background(store: &Store, urls: &[&str]) -> io::Result<()> {
+    let mut ratchet = Command::new(std::env::current_exe()?);
+    ratchet.arg("--data-dir").arg(store.folder()).args(["since", "--fetch"]).args(urls);
+    ratchet.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+    let mut child = ratchet.spawn()?;
+    std::thread::spawn(move || child.wait());
+    Ok(())
+}
+
+fn ask_gh(url: &str) -> io::Result<Review> {
+    let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let mut gh = Command::new("gh");
+    gh.args(["pr", "view", url, "--json", "state,isDraft,statusCheckRollup"]);
+    gh.env("GH_PROMPT_DISABLED", "1").env("GH_NO_UPDATE_NOTIFIER", "1").env("NO_COLOR", "1");
+    gh.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut gh = gh.process_group(0).spawn().map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => io::Error::other("it is not on the PATH"),
+        _ => error,
+    })?;
+    let began = Instant::now();
+    let status = loop {
+        if let Some(status) = gh.try_wait()? {
+            break status;
+        }
+        if began.elapsed() > DEADLINE {
+            kill_process_group(Pid::from_child(&gh), Signal::KILL)?;
+            gh.wait()?;
+            return Err(io::Error::other(format!("no answer in {} s", DEADLINE.as_secs())));
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    };
+    let (file, mut text) =
+        (if status.success() { &mut stdout } else { &mut stderr }, String::new());
+    file.rewind().and_then(|()| file.read_to_string(&mut text))?;
+    if !status.success() {
+        return Err(io::Error::other(format!("{} ({status})", text.trim())));
+    }
+    review(&serde_json::from_str(&text)?).ok_or_else(|| io::Error::other("it named no known state"))
+}
+
+fn review(answer: &Value) -> Option<Review> {
+    let state = match answer["state"].as_str()? {
+        "OPEN" if answer["isDraft"] == true => ReviewState::Draft,
+        "OPEN" => ReviewState::Open,
+        "MERGED" => ReviewState::Merged,
+        "CLOSED" => ReviewState::Closed,
+        _ => return None,
+    };
+    let mut checks = Checks::default();
+    for check in answer["statusCheckRollup"].as_array().into_iter().flatten() {
+        // A commit status has a state; a check run has a conclusion once it is complete.
+        let conclusion = check["conclusion"].as_str().filter(|_| check["status"] == "COMPLETED");
+        *match check["state"].as_str().or(conclusion) {
+            Some("SUCCESS" | "NEUTRAL" | "SKIPPED") => &mut checks.passed,
+            Some("PENDING" | "EXPECTED") | None => &mut checks.pending,
+            Some("CANCELLED") => &mut checks.cancelled,
+            Some(_) => &mut checks.failed,
+        } += 1;
+    }
+    Some(Review { at: environment::now(), state, checks })
+}
+
+fn path(store: &Store, url: &str) -> PathBuf {
+    store.folder().join("checks").join(format!("{}.json", Key::of(url)))
+}
