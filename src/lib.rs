@@ -14,6 +14,7 @@ mod panics;
 pub mod pipeline;
 pub mod places;
 pub mod pricing;
+pub mod rewritten;
 pub mod shell;
 pub mod store;
 pub mod text;

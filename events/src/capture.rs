@@ -9,7 +9,7 @@ use crate::time::{Millis, Slot};
 use crate::{Key, packed};
 
 /// A file that ratchet copies from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
     pub harness: String,
     /// What the harness knows the file by, wherever it lies and however it is compressed.
@@ -18,6 +18,21 @@ pub struct Source {
     pub path: String,
     /// Where it belongs in a home folder, such as `.codex/sessions/2027/01/02/rollout-….jsonl`.
     pub home_path: String,
+    pub form: Form,
+    /// What its reader must know from the files around it, as they stood when it was first captured.
+    pub context: Option<String>,
+}
+
+/// What a generation's bytes are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Form {
+    /// The file's own.
+    #[default]
+    Verbatim,
+    /// JSON Lines of what each version changed, in a file that is written whole.
+    Versions,
+    /// JSON Lines of a database's new and changed rows.
+    Rows,
 }
 
 /// A run of one source's bytes, verbatim. They are the event's attachment, so that a replay need

@@ -17,6 +17,7 @@ mod hook_bake;
 mod hook_calls;
 mod hook_install;
 mod hotspots;
+mod import;
 mod intent;
 mod mcp;
 pub mod output;
@@ -127,6 +128,8 @@ verbs! {
     Update(update::Update),
     /// Take ratchet off this machine, keeping the store
     Remove(wire::Remove),
+    /// Take in ATIF trajectories, from any agent that exports them
+    Import(import::Import),
     /// Create the store
     Init(stages::Init),
     /// Only copy new transcript bytes into the log

@@ -26,10 +26,17 @@ impl Home {
 
     /// The folder that a variable names, unless it is unset or empty.
     pub fn variable(&self, name: &str) -> Option<PathBuf> {
-        let value = Path::new(self.variables.get(std::ffi::OsStr::new(name))?);
+        self.variable_below(name, Path::new(""))
+    }
+
+    /// The same, where a relative path is meant to be below `base`.
+    pub fn variable_below(&self, name: &str, base: &Path) -> Option<PathBuf> {
+        let value =
+            self.variables.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty());
+        let value = Path::new(value?);
         match value.strip_prefix("~") {
             Ok(rest) => Some(self.folder.join(rest)),
-            Err(_) => std::path::absolute(value).ok(),
+            Err(_) => std::path::absolute(base.join(value)).ok(),
         }
     }
 }

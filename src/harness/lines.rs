@@ -1,12 +1,13 @@
 //! Cuts a source's bytes into records, the same way wherever the captures happen to end.
 
-use ratchet_events::capture::{Carry, Coverage, Source};
+use ratchet_events::capture::{Carry, Coverage, Form, Source};
 use ratchet_events::codec;
 use ratchet_events::fact::Facts;
 use serde_json::value::RawValue;
 
 use super::escaped::mend_surrogates;
 use super::{Harness, Sink, Verdict};
+use crate::rewritten::{self, document::END_OF_VERSION};
 
 /// A longer line is kept but not parsed.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
@@ -58,12 +59,31 @@ impl<H: Harness> LineReader<'_, H> {
             return self.oversized(taken);
         }
         let text = decode(line);
+        if self.source.form != Form::Verbatim {
+            return self.change(&text);
+        }
         if taken == 0 && text.starts_with('{') && self.record(&text) {
             return;
         }
         let (_, rest) = self.leading_records(&text, taken);
         if !rest.trim().is_empty() {
             self.sink.count(Verdict::MALFORMED);
+        }
+    }
+
+    /// A line that capture wrote, of a source that is changed in place.
+    fn change(&mut self, line: &str) {
+        match rewritten::parse_line(line) {
+            Some((END_OF_VERSION, _)) if self.source.form == Form::Versions => {
+                H::version_ended(&mut self.state, &mut self.sink);
+            }
+            numbered => {
+                let (number, record) = numbered.unwrap_or_default();
+                self.sink.start_line(number);
+                if !self.record(record) {
+                    self.sink.count(Verdict::MALFORMED);
+                }
+            }
         }
     }
 

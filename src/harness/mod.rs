@@ -3,30 +3,39 @@
 //! To add a harness, implement [`Harness`] and list it in [`ALL`].
 
 pub mod action;
+mod antigravity;
+pub mod atif;
 mod claude;
 mod codex;
+mod content;
 mod copilot;
 mod counters;
 pub mod escaped;
+mod gemini;
 mod grok;
 mod home;
 pub mod json;
 mod lines;
+mod opencode;
 mod pi;
 pub mod recent;
 mod sink;
 #[cfg(test)]
 pub mod testing;
+mod toolbox;
 mod tools;
 mod unknown;
 
+use std::io;
+use std::path::Path;
 use std::sync::LazyLock;
 
-use ratchet_events::capture::{Carry, Root, Source};
+use ratchet_events::capture::{Carry, Form, Root, Source};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use claude::call_key as claude_call_key;
+pub use content::{Content, Lookup, Table};
 pub use home::Home;
 pub use lines::{MAX_LINE_BYTES, Reading};
 pub use sink::{Sink, Verdict};
@@ -37,6 +46,11 @@ pub static ALL: &[Registered] = &[
     Registered::of::<grok::Grok>(),
     Registered::of::<pi::Pi>(),
     Registered::of::<copilot::Copilot>(),
+    Registered::of::<gemini::Gemini>(),
+    Registered::of::<opencode::OpenCode>(),
+    Registered::of::<antigravity::Antigravity>(),
+    Registered::of::<atif::Atif<atif::Plain>>(),
+    Registered::of::<atif::Atif<atif::Rift>>(),
 ];
 
 /// The rules for a harness that this build has no reader for.
@@ -56,8 +70,23 @@ pub trait Harness {
     /// The folders to walk, each with where it lies in a default home. They need not exist.
     fn roots(home: &Home) -> Vec<(std::path::PathBuf, &'static str)>;
 
+    /// Says whether this folder below a root may hold sources. Others are not walked.
+    fn enters(_relative_folder: &str) -> bool {
+        true
+    }
+
     /// Says whether the file at this path below a root is a source. Other files are never opened.
     fn identify(relative_path: &str) -> Option<Identity>;
+
+    /// Tells a [`Content::Document`] from other JSON, where its name cannot.
+    fn admits(_document: &Path) -> io::Result<bool> {
+        Ok(true)
+    }
+
+    /// Looks around a source for its [`Source::context`]. After an error it is tried again later.
+    fn context(_source: &Path) -> io::Result<Option<String>> {
+        Ok(None)
+    }
 
     /// Reads one record. An error means that it is not one JSON value, and must leave `state` and
     /// `sink` as they were. Records may arrive in any number of captures, so nothing may depend on
@@ -68,20 +97,15 @@ pub trait Harness {
         record: &str,
         sink: &mut Sink,
     ) -> serde_json::Result<Verdict>;
+
+    /// Follows the changed records of each version of a [`Content::Document`].
+    fn version_ended(_state: &mut Self::State, _sink: &mut Sink) {}
 }
 
 pub struct Identity {
-    /// See [`Source::name`].
+    /// See [`Source::name`]. If empty, the file is known by its [`Source::home_path`].
     pub name: String,
     pub content: Content,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Content {
-    /// One JSON record a line.
-    Records,
-    /// Kept for the archive and not read, under this shape.
-    SideFile(&'static str),
 }
 
 /// A [`Harness`] with its types erased.
@@ -89,6 +113,9 @@ pub struct Registered {
     pub id: &'static str,
     pub reader_version: u32,
     pub identify: fn(&str) -> Option<Identity>,
+    pub enters: fn(&str) -> bool,
+    pub admits: fn(&Path) -> io::Result<bool>,
+    pub context: fn(&Path) -> io::Result<Option<String>>,
     roots: fn(&Home) -> Vec<(std::path::PathBuf, &'static str)>,
     read_lines: fn(&Source, &Carry, &[u8]) -> Reading,
 }
@@ -99,6 +126,9 @@ impl Registered {
             id: H::ID,
             reader_version: H::READER_VERSION,
             identify: H::identify,
+            enters: H::enters,
+            admits: H::admits,
+            context: H::context,
             roots: H::roots,
             read_lines: lines::read::<H>,
         }
@@ -114,6 +144,9 @@ impl Registered {
 
     /// What today's rules make of a source that was captured, perhaps by another version.
     pub fn content_of(&self, source: &Source) -> Option<Content> {
+        if source.form != Form::Verbatim {
+            return Some(Content::Records);
+        }
         if let Some(path) = source.home_path.strip_prefix(UNKNOWN_HOME) {
             // It was captured without a reader, from a folder that may lie above the real root.
             let mut tails = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);

@@ -62,7 +62,7 @@ pub fn effect(effect: &Effect) -> String {
 fn read_in_slices(harness: &str, bytes: &[u8], size: usize) -> (Vec<(Scope, Fact)>, Coverage) {
     let reader = super::by_id(harness).unwrap();
     let (harness, name) = (harness.to_owned(), "test.jsonl".to_owned());
-    let source = Source { harness, name, path: String::new(), home_path: String::new() };
+    let source = Source { harness, name, ..Source::default() };
     let (mut facts, mut carry, mut coverage) = (Vec::new(), Carry::default(), Coverage::default());
     for end in (size..bytes.len()).step_by(size).chain([bytes.len()]) {
         let reading = reader.read(&source, &carry, &bytes[carry.offset as usize..end]);

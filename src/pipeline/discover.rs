@@ -13,7 +13,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::stamps::{Stamp, Stamps};
 use crate::Result;
-use crate::harness::{self, Registered};
+use crate::harness::{self, Content, Identity, Registered};
+use crate::text::path::file_name;
 
 /// Never opened, whatever a harness's rules say and whatever links to them.
 const CREDENTIAL_FILES: [&str; 4] =
@@ -31,6 +32,7 @@ pub struct Scan {
 pub(super) struct Changed {
     pub path: PathBuf,
     pub source: Source,
+    pub content: Content,
     /// Its stamp when it was last captured.
     pub before: Option<Stamp>,
     /// About how much of it is new.
@@ -38,7 +40,7 @@ pub(super) struct Changed {
 }
 
 /// A file or folder that could not be read. It is tried again next time.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Problem {
     pub path: PathBuf,
     pub cause: String,
@@ -79,7 +81,12 @@ pub fn scan(roots: &[Root], views: &Views) -> Result<Scan> {
 
 fn walk(harness: &Registered, root: &Root, stamps: &Stamps) -> Scan {
     let (mut scan, mut sources) = (Scan::default(), 0);
-    for entry in WalkDir::new(&root.path).follow_links(true) {
+    let wanted = |entry: &DirEntry| {
+        !entry.file_type().is_dir()
+            || entry.depth() == 0
+            || (harness.enters)(below(root, &entry.path().to_string_lossy()))
+    };
+    for entry in WalkDir::new(&root.path).follow_links(true).into_iter().filter_entry(wanted) {
         let (path, error) = match entry {
             Ok(entry) if !entry.file_type().is_file() => continue,
             Ok(entry) => match visit(harness, root, &entry, stamps, &mut scan.changed) {
@@ -112,34 +119,49 @@ fn visit(
     changed: &mut Vec<Changed>,
 ) -> io::Result<bool> {
     let path = entry.path().to_string_lossy();
-    let relative = path[root.path.len()..].trim_start_matches('/');
-    let Some(identity) = (harness.identify)(relative) else { return Ok(false) };
+    let relative = below(root, &path);
+    // A root may be one file.
+    let name = if relative.is_empty() { file_name(&root.home_path) } else { relative };
+    let Some(Identity { name, content }) = (harness.identify)(name) else { return Ok(false) };
     if is_credential(entry.path())
         || (entry.path_is_symlink() && is_credential(&entry.path().canonicalize()?))
     {
         return Ok(false);
     }
     let metadata = entry.path().metadata()?;
-    let (stamp, before) = (Stamp::of(&metadata), stamps.get(&root.harness, entry.path()));
+    let stamp = match content {
+        Content::Unreadable(cause) => return Err(io::Error::other(cause)),
+        Content::Database(_) => Stamp::of_database(entry.path(), &metadata),
+        _ => Stamp::of(&metadata),
+    };
+    let before = stamps.get(&root.harness, entry.path());
     if before != Some(stamp) {
         // Found out here, an unreadable file does not make every query take a turn at writing.
         File::open(entry.path())?;
-        let home_path =
-            format!("{}/{}", root.home_path, relative.strip_suffix(".zst").unwrap_or(relative));
+        let home_path = match relative.strip_suffix(".zst").unwrap_or(relative) {
+            "" => root.home_path.clone(),
+            relative => format!("{}/{relative}", root.home_path),
+        };
         let source = Source {
             harness: root.harness.clone(),
-            name: identity.name,
+            name: if name.is_empty() { home_path.clone() } else { name },
             path: path.into_owned(),
             home_path,
+            form: content.form(),
+            context: None,
         };
         let new_bytes =
             before.and_then(|before| stamp.growth_since(&before)).unwrap_or(metadata.len());
-        changed.push(Changed { path: entry.path().to_owned(), source, before, new_bytes });
+        changed.push(Changed { path: entry.path().to_owned(), source, content, before, new_bytes });
     }
     Ok(true)
 }
 
-fn is_credential(path: &Path) -> bool {
+fn below<'a>(root: &Root, path: &'a str) -> &'a str {
+    path[root.path.len()..].trim_start_matches('/')
+}
+
+pub fn is_credential(path: &Path) -> bool {
     let one_of = |names: &[&str], part: Option<&std::ffi::OsStr>| {
         part.is_some_and(|part| names.iter().any(|name| part == *name))
     };

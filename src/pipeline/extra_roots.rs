@@ -8,7 +8,7 @@ use ratchet_events::capture::Root;
 use ratchet_projections::Views;
 
 use super::discover::{Problem, Scan, scan};
-use crate::harness::{self, Home, Registered};
+use crate::harness::{self, Home, Registered, atif};
 use crate::store::Store;
 use crate::{Error, ErrorKind, Result, environment};
 
@@ -67,6 +67,7 @@ fn roots_in(name: &str, folder: &Path) -> Vec<Root> {
         home_path,
     };
     match harness::by_id(name) {
+        Some(_) if atif::IDS.contains(&name) => vec![atif::root(name, folder)],
         Some(harness) => places(harness, folder).into_iter().map(|it| root(&it.0, it.1)).collect(),
         None => vec![root(folder, [harness::UNKNOWN_HOME, name].concat())],
     }

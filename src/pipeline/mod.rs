@@ -15,7 +15,7 @@ use ratchet_projections::catalog;
 use ratchet_projections::query::Caveat;
 
 pub use self::capture::{Captures, Depth, capture};
-pub use self::discover::{Scan, scan};
+pub use self::discover::{Problem, Scan, is_credential, scan};
 pub use self::extra_roots::scan_with_extra_roots;
 pub use self::normalize::{Scope, normalize};
 pub use self::price::{adopt_rates, price};

@@ -4,9 +4,10 @@
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use foldhash::HashMap;
@@ -22,6 +23,8 @@ const SHARDS: u64 = 32;
 
 /// File times move in ticks. A second write within the tick of a fresh one would go unseen.
 const TICK: Duration = Duration::from_millis(10);
+/// A commit is written to the `-wal` file, then synced, and only then can it be seen.
+const COMMIT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
@@ -49,11 +52,43 @@ impl Stamp {
         (now.abs_diff(changed) > TICK).then(|| Self::of(metadata))
     }
 
+    /// A database in WAL mode changes without its main file doing so. The change time of the `-wal`
+    /// file is left out, since SQLite sets its owner whenever root reads it.
+    pub fn of_database(path: &Path, metadata: &Metadata) -> Self {
+        let main = Self::of(metadata);
+        let Ok(log) = write_ahead_log(path) else { return main };
+        let marks = [main.times, log.len(), log.mtime() as u64, log.mtime_nsec() as u64];
+        Self { times: xxh3_64(marks.map(u64::to_le_bytes).as_flattened()), ..main }
+    }
+
+    /// As [`Stamp::settled`].
+    pub fn of_settled_database(path: &Path) -> io::Result<Option<Self>> {
+        let metadata = path.metadata()?;
+        let stamp = Self::of_database(path, &metadata);
+        let age = write_ahead_log(path).and_then(|log| log.modified()).map(|at| at.elapsed());
+        let committing = matches!(age, Ok(Ok(age)) if age < COMMIT);
+        Ok(Self::settled(&metadata).filter(|_| !committing).map(|_| stamp))
+    }
+
     /// How much the same file has grown since `earlier`; `None` if it did not, or is another file.
     pub fn growth_since(&self, earlier: &Self) -> Option<u64> {
         self.size
             .checked_sub(earlier.size)
             .filter(|&growth| growth > 0 && self.inode == earlier.inode)
+    }
+}
+
+/// One of the files that SQLite keeps beside a database.
+pub fn beside(database: &Path, ending: &str) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
+fn write_ahead_log(database: &Path) -> io::Result<Metadata> {
+    match database.is_symlink() {
+        true => beside(&database.canonicalize()?, "-wal").metadata(),
+        false => beside(database, "-wal").metadata(),
     }
 }
 

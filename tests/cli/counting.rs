@@ -16,6 +16,12 @@ fn read_home(home: &Path) -> Sandbox {
     sandbox
 }
 
+fn import(folder: &Path) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["import", folder.to_str().unwrap()]);
+    sandbox
+}
+
 /// Checks each subfolder that has an `expected.json`, and returns how many there were.
 fn check_cases(folder: &Path, wanted: impl Fn(&str) -> bool) -> usize {
     let cases = fs::read_dir(folder).unwrap().map(|case| case.unwrap().path());
@@ -28,9 +34,11 @@ fn check_cases(folder: &Path, wanted: impl Fn(&str) -> bool) -> usize {
 fn check_case(case: &Path) {
     let expected: Value =
         serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
-    let totals =
-        read_home(&Some(case.join("home")).filter(|home| home.exists()).unwrap_or(case.to_owned()))
-            .totals();
+    let totals = match ["home", "import"].map(|folder| case.join(folder)) {
+        [home, _] if home.exists() => read_home(&home).totals(),
+        [_, folder] if folder.exists() => import(&folder).totals(),
+        _ => read_home(case).totals(),
+    };
     for field in COUNTS {
         assert_eq!(totals[field], expected[field], "{field} of {case:?}");
     }
@@ -67,7 +75,8 @@ fn every_home_of_the_corpus_is_counted_to_the_token_and_replays() {
     let homes: Vec<_> = homes.filter(|cells| ratchet::harness::ids().contains(&cells[0])).collect();
     assert!(homes.len() >= 35);
     for cells in homes {
-        let sandbox = read_home(&corpus.join(cells[0]).join(cells[1]));
+        let folder = corpus.join(cells[0]).join(cells[1]);
+        let sandbox = if cells[0] == "atif" { import(&folder) } else { read_home(&folder) };
         let usage = sandbox.json(&["query", "usage"]);
         for (field, expected) in COUNTS.iter().zip(&cells[2..]) {
             assert_eq!(

@@ -130,6 +130,7 @@ fn a_rescan_reads_what_was_captured_before_there_was_a_reader() {
         name: "sessions/a.jsonl".into(),
         path: "/gone/sessions/a.jsonl".into(),
         home_path: "unknown-harness/pi/sessions/a.jsonl".into(),
+        ..Source::default()
     };
     let generation = Key::of("a");
     let (captured, bytes) = Captured::pack(generation, Some(source), 0, &[], PI_SESSION.as_bytes());

@@ -37,7 +37,7 @@ pub struct Scope {
 pub struct Fact {
     /// An index into [`Facts::scopes`].
     pub scope: u32,
-    /// The record's line in its source, from 1.
+    /// The record's line in its source, from 1; its place in a JSON document; its rowid in a database.
     pub line: u64,
     pub at: Option<Millis>,
     /// The record is marked as a copy of one that was first written elsewhere.

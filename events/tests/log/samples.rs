@@ -24,6 +24,8 @@ pub fn events() -> Vec<Event> {
         name: "s.jsonl".into(),
         path: "/h/p/s.jsonl".into(),
         home_path: "p/s.jsonl".into(),
+        form: Form::Versions,
+        context: text("/w"),
     };
     let repository = Repository {
         checkout: "/w".into(),

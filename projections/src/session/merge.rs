@@ -72,7 +72,17 @@ fn context_of<'d, 'a>(dealt: &'d mut [Contexts<'a>], claim: &Claim<'a>) -> &'d m
 
 /// Facts without a natural key are the same when they say the same thing at the same time.
 fn marks<'a>(claims: &Claims<'a>) -> Vec<Claim<'a>> {
+    // A record that is written first with its text, and again with its calls, ended no turn.
+    let calling: foldhash::HashSet<_> = (claims.all.iter())
+        .filter_map(|claim| match &claim.fact.body {
+            Body::Call(call) => Some((call.step, claim.fact.at)),
+            _ => None,
+        })
+        .collect();
     let copies = claims.keyed(|claim| match &claim.fact.body {
+        Body::TurnEnded { key, interrupted: false } if calling.contains(&(*key, claim.fact.at)) => {
+            None
+        }
         Body::Opened | Body::Sent(_) | Body::Summed(_) | Body::Title { .. } => None,
         Body::Request(_) | Body::Call(_) | Body::Started(_) | Body::Result(_) => None,
         Body::Prompt(prompt) => Some((prompt.key, 0)),

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io;
 
 use ratchet_events::capture::{Captured, Moved};
 use ratchet_events::{Key, Snapshot};
@@ -11,14 +10,14 @@ use ratchet_projections::catalog::{self, Piece};
 use ratchet_projections::parallel::Emit;
 
 use super::resume::Input;
-use super::{Depth, Message};
-use crate::pipeline::discover::{Changed, Problem, is_absence};
+use super::{Depth, Message, Stop, changes};
+use crate::Result;
+use crate::pipeline::discover::Changed;
 use crate::pipeline::normalize::Normalizer;
-use crate::pipeline::stamps::{self, Stamp};
-use crate::{Error, Result};
+use crate::pipeline::stamps::Stamp;
 
 /// The most that one event holds. Longer runs compress no better.
-const CAPTURE_BYTES: usize = 2 << 20;
+pub(super) const CAPTURE_BYTES: usize = 2 << 20;
 /// Small captures are compressed against those before them, up to this much in all. It bounds
 /// what reading one costs, and what damage to one can take along.
 const CHAIN_BYTES: u64 = 256 << 10;
@@ -35,17 +34,6 @@ struct Generation {
     pieces: Vec<Piece>,
     /// The views know all of its pieces.
     folded: bool,
-}
-
-enum Stop {
-    Unreadable(io::Error),
-    Failed(Error),
-}
-
-impl From<io::Error> for Stop {
-    fn from(error: io::Error) -> Self {
-        Self::Unreadable(error)
-    }
 }
 
 /// Captures each copy of one source in turn.
@@ -68,18 +56,12 @@ pub(super) fn source(
         });
     }
     let mut job = Job { log, views, depth, emit, generations };
-    for file in copies {
-        match job.capture(&file) {
-            Ok(stamp) => {
-                let digest = stamps::digest(&file.source.harness, &file.path);
-                stamp.map(|stamp| emit(Message::Done(digest, stamp)));
-            }
-            Err(Stop::Unreadable(error)) if is_absence(&error) => {}
-            Err(Stop::Unreadable(error)) => {
-                _ = emit(Message::Unreadable(Problem { path: file.path, cause: error.to_string() }))
-            }
-            Err(Stop::Failed(error)) => return Err(error),
-        }
+    for mut file in copies {
+        let outcome = changes::recognize(views, &file).and_then(|(_, source)| {
+            file.source = source;
+            job.capture(&file)
+        });
+        super::report(file, outcome, emit)?;
     }
     Ok(())
 }
@@ -203,15 +185,7 @@ impl Job<'_> {
             return Ok((Vec::new(), None));
         }
         let pieces = generation.pieces.as_slice();
-        let anchor = pieces.iter().rfind(|piece| piece.context_len == 0).map(|piece| piece.offset);
-        let mut context = Vec::new();
-        if let Some(anchor) =
-            anchor.filter(|anchor| end_of(pieces) - anchor + new_bytes as u64 <= CHAIN_BYTES)
-        {
-            context = catalog::bytes_from(self.log, pieces, anchor)
-                .collect::<Result<Vec<_>, _>>()?
-                .concat();
-        }
+        let context = compression_context(self.log, pieces, new_bytes)?;
         let normalizer = match self.depth {
             Depth::Normalized => {
                 Normalizer::after(self.log, self.views, generation.key, &file.source, pieces)?
@@ -219,6 +193,21 @@ impl Job<'_> {
             Depth::Verbatim => None,
         };
         Ok((context, normalizer))
+    }
+}
+
+/// What to compress `new_bytes` against, when they follow `pieces`.
+pub(super) fn compression_context(
+    log: &Snapshot,
+    pieces: &[Piece],
+    new_bytes: usize,
+) -> Result<Vec<u8>> {
+    let anchor = pieces.iter().rfind(|piece| piece.context_len == 0).map(|piece| piece.offset);
+    match anchor.filter(|anchor| end_of(pieces) - anchor + new_bytes as u64 <= CHAIN_BYTES) {
+        Some(anchor) => {
+            Ok(catalog::bytes_from(log, pieces, anchor).collect::<Result<Vec<_>, _>>()?.concat())
+        }
+        None => Ok(Vec::new()),
     }
 }
 

@@ -1,11 +1,13 @@
 //! Copies what is new in each source into the log. Workers read, hash, compress and parse; one thread writes.
 
 mod append;
+mod changes;
 mod resume;
 
 use std::collections::BTreeMap;
+use std::io;
 
-use ratchet_events::capture::{Captured, Moved};
+use ratchet_events::capture::{Captured, Form, Moved};
 use ratchet_projections::parallel;
 use ratchet_projections::query::Caveat;
 
@@ -48,6 +50,55 @@ enum Message {
     Failed(Error),
 }
 
+/// Why the capture of a file ended early.
+enum Stop {
+    Unreadable(io::Error),
+    Failed(Error),
+    /// The writer has given up.
+    Abandoned,
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Unreadable(error)
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<ratchet_projections::Error> for Stop {
+    fn from(error: ratchet_projections::Error) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+impl From<ratchet_events::LogError> for Stop {
+    fn from(error: ratchet_events::LogError) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+/// Tells the writer how the capture of a file ended: with its stamp, if one can be trusted.
+fn report(
+    Changed { path, source, .. }: Changed,
+    outcome: Result<Option<Stamp>, Stop>,
+    emit: parallel::Emit<Message>,
+) -> Result<()> {
+    match outcome {
+        Ok(Some(stamp)) => _ = emit(Message::Done(stamps::digest(&source.harness, &path), stamp)),
+        Err(Stop::Unreadable(error)) if !discover::is_absence(&error) => {
+            emit(Message::Unreadable(Problem { path, cause: error.to_string() }));
+        }
+        Err(Stop::Failed(error)) => return Err(error),
+        Ok(None) | Err(Stop::Unreadable(_) | Stop::Abandoned) => {}
+    }
+    Ok(())
+}
+
 /// `progress` is told of each run of bytes as it is stored.
 pub fn capture(
     writer: &mut Writer,
@@ -60,7 +111,9 @@ pub fn capture(
     let Writer { log, views, .. } = writer;
     let (snapshot, views) = (log.snapshot().clone(), &*views);
     let work = |copies: Vec<Changed>, emit: parallel::Emit<Message>| {
-        if let Err(error) = append::source(&snapshot, views, copies, depth, emit) {
+        let in_place = copies.iter().any(|file| file.source.form != Form::Verbatim);
+        let source = if in_place { changes::source } else { append::source };
+        if let Err(error) = source(&snapshot, views, copies, depth, emit) {
             emit(Message::Failed(error));
         }
     };
