@@ -1,5 +1,6 @@
 //! Tests through the built binary. They link as one program, which matters on a small machine.
 
+pub mod in_place;
 pub mod sandbox;
 
 mod activity;
@@ -14,11 +15,13 @@ mod fixes;
 mod friction;
 mod harnesses;
 mod hooks;
+mod import;
 mod install;
 mod intents;
 mod mcp;
 mod pricing;
 mod statusline;
+mod rewritten;
 mod store;
 mod trail;
 mod trends;

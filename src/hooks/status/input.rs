@@ -60,6 +60,7 @@ impl Input {
                 name: identity.name,
                 path: path.to_string_lossy().into_owned(),
                 home_path: format!(".claude/projects/{relative}"),
+                ..Source::default()
             })
         };
         let is_transcript = main.extension().is_some_and(|extension| extension == "jsonl");

@@ -3,8 +3,12 @@
 //! A format's file writes [`story`] as its harness would, and calls [`check`] with what the format
 //! records.
 
+mod antigravity;
+mod atif;
 mod copilot;
+mod gemini;
 mod grok;
+mod opencode;
 mod pi;
 mod scripted;
 
