@@ -11,7 +11,7 @@ use crate::codec::DecodeError;
 const LEVEL: i32 = 1;
 /// For long ones, whose compression is the largest part of a first run.
 const BULK: [CParameter; 4] = [
-    CParameter::CompressionLevel(-3),
+    CParameter::CompressionLevel(-5),
     CParameter::WindowLog(21),
     CParameter::HashLog(14),
     CParameter::MinMatch(7),

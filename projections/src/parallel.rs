@@ -5,7 +5,8 @@ use std::thread;
 
 /// More workers only add memory: by then the one writer is the limit.
 const MAX_WORKERS: usize = 8;
-const QUEUED_RESULTS: usize = 48;
+/// Enough for the workers to go on while the consumer waits on the disk.
+const QUEUED_RESULTS: usize = 96;
 
 /// Hands a result to the consumer. `false` means that the consumer has given up.
 pub type Emit<'a, T> = &'a dyn Fn(T) -> bool;
@@ -47,4 +48,16 @@ pub fn map<J: Send, T: Send, E: Send>(
     mut consume: impl FnMut(T) -> Result<(), E>,
 ) -> Result<(), E> {
     stream(jobs, |job, emit| _ = emit(work(job)), |result| consume(result?))
+}
+
+/// Consumes `items` while another thread makes the next one.
+pub fn ahead<T: Send, E>(
+    items: impl Iterator<Item = T> + Send,
+    consume: impl FnMut(T) -> Result<(), E>,
+) -> Result<(), E> {
+    let (sender, receiver) = crossbeam_channel::bounded(0);
+    thread::scope(|scope| {
+        scope.spawn(move || items.map(|item| sender.send(item)).take_while(Result::is_ok).count());
+        receiver.into_iter().try_for_each(consume)
+    })
 }

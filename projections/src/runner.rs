@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ratchet_events::{Head, Key, Position, Snapshot, codec};
+use ratchet_events::{Head, Key, LogError, Position, Recorded, Snapshot, codec};
 use serde::{Deserialize, Serialize};
 
 use crate::projection::{ALL, Feed, Projection, Rows};
@@ -14,7 +14,7 @@ const CHECKPOINTS: Table<String, Checkpoint> = Table::new("runner/checkpoints");
 const DERIVED: Table<(String, Key), Vec<(String, String)>> = Table::new("runner/derived");
 
 /// Events are folded in batches of about this many encoded bytes, which bounds memory.
-const BATCH_BYTES: u64 = 8 << 20;
+const BATCH_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Checkpoint {
@@ -32,51 +32,74 @@ pub fn catch_up(log: &Snapshot, views: &Views) -> Result<()> {
 pub fn fold_events(log: &Snapshot, views: &Views) -> Result<()> {
     discard_unusable(log, views)?;
     let head = log.head();
-    for (after, projections) in
-        lagging(views, |feed| (feed == Feed::Events).then_some(head.position))?
-    {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        for recorded in log.between(after.0, head.position) {
-            let recorded = recorded?;
-            bytes += u64::from(recorded.payload_bytes);
-            let last = recorded.head == head;
-            batch.push(recorded);
-            if last || bytes >= BATCH_BYTES {
-                projections.iter().try_for_each(|projection| projection.apply(&batch, views))?;
-                (batch, bytes) = (Vec::new(), 0);
-            }
-        }
+    let target = |feed| (feed == Feed::Events).then_some(head.position);
+    for ((after, _), projections) in lagging(views, target)? {
+        parallel::ahead(batches(log.between(after, head.position)), |batch| {
+            let batch = batch?;
+            projections.iter().try_for_each(|projection| projection.apply(&batch, views))
+        })?;
         checkpoint(views, &projections, head)?;
     }
     Ok(())
 }
 
+fn batches(
+    mut events: impl Iterator<Item = Result<Recorded, LogError>>,
+) -> impl Iterator<Item = Result<Vec<Recorded>>> {
+    std::iter::from_fn(move || {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while bytes < BATCH_BYTES
+            && let Some(recorded) = events.next()
+        {
+            let recorded = match recorded {
+                Ok(recorded) => recorded,
+                Err(error) => return Some(Err(error.into())),
+            };
+            bytes += u64::from(recorded.payload_bytes);
+            batch.push(recorded);
+        }
+        (!batch.is_empty()).then_some(Ok(batch))
+    })
+}
+
 /// Advances the views fed by sessions; the swept ones go as far as `swept_through`.
 pub fn derive_sessions(log: &Snapshot, views: &Views, swept_through: Position) -> Result<()> {
     let target = |feed| (feed != Feed::Events).then(|| horizon(feed, log, swept_through));
+    // Merging is the costly part, so views that need the same sessions in the same state share it.
+    let mut passes: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for ((after, through), projections) in lagging(views, target)? {
-        let mut groups = BTreeSet::new();
-        let derive = |family: &Family| derive_family(family, views, &projections);
-        session::for_each_family(
-            log,
-            views,
-            &catalog::sessions_changed(views, after)?,
-            through,
-            derive,
-            |derived| {
-                derived.into_iter().try_for_each(|(index, session, rows)| {
-                    replace_rows(views, projections[index], session, rows, |group| {
-                        groups.insert((index, group));
-                    })
-                })
-            },
-        )?;
-        let summarize =
-            |(index, group): (usize, String)| projections[index].summarize(&group, views);
-        parallel::map(groups, summarize, |()| Ok(()))?;
+        let as_at_head =
+            through == log.head().position || catalog::sessions_changed(views, through)?.is_empty();
+        let state = if as_at_head { log.head().position } else { through };
         checkpoint(views, &projections, log.head_at(through)?)?;
+        passes
+            .entry((catalog::sessions_changed(views, after)?, state))
+            .or_default()
+            .extend(projections);
     }
-    Ok(())
+    passes.iter().try_for_each(|((sessions, state), projections)| {
+        derive_pass(log, views, sessions, *state, projections)
+    })
+}
+
+fn derive_pass(
+    log: &Snapshot,
+    views: &Views,
+    sessions: &[Key],
+    through: Position,
+    projections: &[&dyn Projection],
+) -> Result<()> {
+    let mut groups = BTreeSet::new();
+    let derive = |family: &Family| derive_family(family, views, projections);
+    session::for_each_family(log, views, sessions, through, derive, |derived| {
+        derived.into_iter().try_for_each(|(index, session, rows)| {
+            replace_rows(views, projections[index], session, rows, |group| {
+                _ = groups.insert((index, group))
+            })
+        })
+    })?;
+    let summarize = |(index, group): (usize, String)| projections[index].summarize(&group, views);
+    parallel::map(groups, summarize, |()| Ok(()))
 }
 
 /// Whether [`catch_up`] would do nothing.

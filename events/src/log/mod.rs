@@ -108,9 +108,8 @@ impl Log {
             format,
             at,
             payload: (self.payloads_end, packed::len(&payload)),
-            attachment: (!attachment.is_empty()).then(|| {
-                (self.attachments_end, packed::len(&attachment), Key::of_content(&attachment))
-            }),
+            attachment: (!attachment.is_empty())
+                .then(|| (self.attachments_end, packed::len(&attachment), Key::of(&attachment))),
             hash: previous.hash,
         };
         header.hash = header.link(previous, &payload);

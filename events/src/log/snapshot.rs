@@ -142,7 +142,7 @@ impl Snapshot {
             return Ok(Vec::new());
         };
         let bytes = ATTACHMENTS.read(&self.tables(position)?.attachments, offset, len)?;
-        if Key::of_content(&bytes) != digest {
+        if Key::of(&bytes) != digest {
             return Err(damaged(position, "its attachment does not match its hash"));
         }
         Ok(bytes)
