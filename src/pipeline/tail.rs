@@ -1,7 +1,7 @@
 //! Reads what a transcript has gained since it was captured, in memory and without writing.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::os::unix::fs::FileExt;
 
 use ratchet_events::Key;
@@ -20,7 +20,7 @@ const CHUNK_BYTES: u64 = 2 << 20;
 /// so some may be copies.
 pub fn tail(Reader { log, views, .. }: &Reader, source: &Source) -> Result<Vec<Facts>> {
     let failed = |error| Error::io("read", source.path.as_ref())(error);
-    let mut file = match File::open(&source.path) {
+    let file = match File::open(&source.path) {
         Err(error) if is_absence(&error) => return Ok(Vec::new()),
         file => file.map_err(failed)?,
     };
@@ -41,25 +41,24 @@ pub fn tail(Reader { log, views, .. }: &Reader, source: &Source) -> Result<Vec<F
         }
     }
     let (normalizer, offset) = resumed.unwrap_or_else(|| (Normalizer::new(Key::of(""), source), 0));
-    read_from(&mut file, offset, size, normalizer).map_err(failed)
+    read_from(&file, offset, size, normalizer).map_err(failed)
 }
 
 fn holds(file: &File, piece: &Piece) -> bool {
     let mut bytes = vec![0; piece.len as usize];
-    file.read_exact_at(&mut bytes, piece.offset).is_ok() && Key::of(&bytes) == piece.hash
+    file.read_exact_at(&mut bytes, piece.offset).is_ok() && Key::of_content(&bytes) == piece.hash
 }
 
 fn read_from(
-    file: &mut File,
+    file: &File,
     start: u64,
     end: u64,
     mut normalizer: Normalizer,
 ) -> io::Result<Vec<Facts>> {
-    file.seek(SeekFrom::Start(start))?;
-    let mut bytes = Vec::with_capacity(end.saturating_sub(start).min(CHUNK_BYTES) as usize);
-    let read = |offset| {
-        bytes.clear();
-        file.take(CHUNK_BYTES).read_to_end(&mut bytes)?;
+    let mut bytes = Vec::new();
+    let read = |offset: u64| {
+        bytes.resize((end - offset).min(CHUNK_BYTES) as usize, 0);
+        file.read_exact_at(&mut bytes, offset)?;
         Ok(normalizer.advance(offset, &bytes).facts)
     };
     (start..end).step_by(CHUNK_BYTES as usize).map(read).collect()

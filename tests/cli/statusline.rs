@@ -120,3 +120,18 @@ fn limit_readings_are_shown_noted_when_they_change_and_reach_blocks() {
     assert_eq!(show(42.5), "$1.00 session · $1.00 today · $1.00/h · 5h 42% until 14:00 · 7d 7%\n");
     assert!(spooled().is_err());
 }
+
+#[test]
+fn what_was_captured_earlier_is_not_read_again() {
+    let sandbox = Sandbox::new();
+    let mut script = session("s1", "2027-01-02T11:00:00Z", 0);
+    for _ in 0..2 {
+        respond(&mut script, 1);
+        sandbox.save(&script);
+        sandbox.ok(&["run"]);
+    }
+    respond(&mut script, 1);
+    // Read again, this line would be one more request.
+    let altered = sandbox.write(script.path(), script.text().replacen("msg_", "MSG_", 1));
+    assert_eq!(costs(&sandbox, &altered), [Some(3.0); 2]);
+}
