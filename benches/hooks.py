@@ -3,6 +3,8 @@
 
 import argparse
 import json
+import os
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -46,13 +48,20 @@ class Bench:
 
 
 def milliseconds(work: Callable[[], object], runs: int = 60) -> str:
-    """The median and the 95th percentile."""
-    times = []
+    """The fastest, the median and the 95th percentile, then the mean processor time of children."""
+    times, before = [], processor_seconds()
     for _ in range(runs):
         start = time.perf_counter()
         work()
         times.append((time.perf_counter() - start) * 1000)
-    return f"{statistics.median(times):5.1f} {statistics.quantiles(times, n=20)[-1]:5.1f}"
+    processor = (processor_seconds() - before) * 1000 / runs
+    figures = [min(times), statistics.median(times), statistics.quantiles(times, n=20)[-1]]
+    return " ".join(f"{figure:5.1f}" for figure in [*figures, processor])
+
+
+def processor_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def hooks(bench: Bench, live: Path) -> dict[str, Callable[[], bytes]]:
@@ -112,15 +121,16 @@ def main() -> None:
         time_mcp(bench)
         cases = hooks(bench, live)
         live.write_bytes(text)
-        print(f"median and p95 in ms; the session has {len(text):,} bytes")
+        print(f"fastest, median, p95 and processor ms; the session has {len(text):,} bytes")
         for name, hook in cases.items():
             assert hook() or name == "hook post-edit"
             print(f"{name:16} at rest {milliseconds(hook)}")
         # Copies under other names give `run` the whole home to take in again.
         for index, path in enumerate((arguments.home / ".claude/projects").glob("*/*.jsonl")):
             (live.parent / f"copy-{index}.jsonl").symlink_to(path.resolve())
-        live.write_bytes(text)
         with bench.start("run") as writer:
+            # As the scheduler starts it.
+            os.setpriority(os.PRIO_PROCESS, writer.pid, os.nice(0) + 10)
             time.sleep(0.1)
             for name, hook in cases.items():
                 times = milliseconds(hook, 30)
