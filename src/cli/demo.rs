@@ -3,22 +3,33 @@
 use super::App;
 use super::output::{DIM, Screen};
 use super::run::Run;
+use super::since::Since;
 use super::stages::HomeFlag;
-use crate::store::Store;
+use crate::store::{Freshness, Store};
 use crate::{Error, Result, demo, environment};
 
 #[derive(clap::Args)]
-pub struct Demo {}
+pub struct Demo {
+    /// Show what `since` says of the sample's last night
+    #[arg(long)]
+    since: bool,
+}
 
 impl Demo {
     pub fn run(self, app: &App) -> Result<()> {
         let scratch =
             tempfile::tempdir().map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
         let home = scratch.path().join("home");
-        demo::write_sample(&home, environment::now())
-            .map_err(Error::io("write the sample to", &home))?;
+        let now = environment::now();
+        demo::write_sample(&home, now).map_err(Error::io("write the sample to", &home))?;
         let app = App { store: Store::locate(Some(scratch.path().join("store")))?, ..app.clone() };
-        Run { home: HomeFlag { home: Some(home) } }.run(&app)?;
+        demo::prepare_store(&app.store, &home, now)?;
+        match self.since {
+            true => {
+                Since::default().run(&App { freshness: Freshness::Refreshed, ..app.clone() })?
+            }
+            false => Run { home: HomeFlag { home: Some(home) } }.run(&app)?,
+        }
         if app.json {
             return Ok(());
         }

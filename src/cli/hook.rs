@@ -2,7 +2,7 @@
 
 use super::App;
 use super::hook_bake::Bake;
-use super::hook_calls::{Orient, PostEdit, StopCheck};
+use super::hook_calls::{Away, Dialog, Orient, PostEdit, Prompted, StopCheck};
 use super::hook_install::Install;
 use crate::Result;
 
@@ -24,6 +24,12 @@ enum HookVerb {
     PostEdit(PostEdit),
     /// At a turn's end: say what was touched since the last checkpoint
     StopCheck(StopCheck),
+    /// Before a dialog opens: note its words for `since`
+    Dialog(Dialog),
+    /// Before a question or a plan: answer it, if Away mode is on
+    Away(Away),
+    /// At a prompt: end Away mode, if the user typed it
+    Prompted(Prompted),
 }
 
 impl Hook {
@@ -34,6 +40,9 @@ impl Hook {
             HookVerb::Orient(orient) => orient.run(app),
             HookVerb::PostEdit(post_edit) => post_edit.run(app),
             HookVerb::StopCheck(stop_check) => stop_check.run(app),
+            HookVerb::Dialog(dialog) => dialog.run(app),
+            HookVerb::Away(away) => away.run(app),
+            HookVerb::Prompted(prompted) => prompted.run(app),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The verbs that a harness calls: `hook orient`, `hook post-edit`, `hook stop-check` and `statusline`.
+//! The verbs that a harness calls: the hooks and `statusline`.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{App, output};
 use crate::hooks::trail::{Checkout, reminder};
-use crate::hooks::{self, DEADLINE_MS, Input, orient, post_edit, read_input, status};
+use crate::hooks::{self, DEADLINE_MS, Input, away, dialog, orient, post_edit, read_input, status};
 use crate::{Result, environment};
 
 /// Whether a harness may be the caller, judged without parsing: such a call must exit 0 even if
@@ -62,12 +62,34 @@ pub struct StopCheck {
 }
 
 #[derive(clap::Args)]
+pub struct Dialog {
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Args)]
+pub struct Away {
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Args)]
+pub struct Prompted {
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Args)]
 pub struct Statusline {
     #[command(flatten)]
     flags: Flags,
 }
 
 impl Flags {
+    fn harness(&self) -> String {
+        self.harness.as_deref().unwrap_or("claude").to_lowercase()
+    }
+
     /// Prints what `work` has to say, if it says it in time.
     fn answer(
         &self,
@@ -111,7 +133,7 @@ impl Orient {
 
 impl PostEdit {
     pub fn run(self, app: &App) -> Result<()> {
-        let harness = self.flags.harness.as_deref().unwrap_or("claude").to_lowercase();
+        let harness = self.flags.harness();
         self.flags.answer(app, move |app| {
             app.store.note(&post_edit::notes(&read_input()?, &harness)?)?;
             Ok(None)
@@ -129,6 +151,33 @@ impl StopCheck {
             }
             let trail = Checkout::of(&input.cwd()?).trail(&app.store, &app.store.peek()?.views)?;
             Ok(reminder(&trail).map(|message| to_json(&json!({ "systemMessage": message }))))
+        })
+    }
+}
+
+impl Dialog {
+    /// It prints nothing, so the dialog opens as it would have.
+    pub fn run(self, app: &App) -> Result<()> {
+        let harness = self.flags.harness();
+        self.flags.answer(app, move |app| {
+            let note = dialog::note(&read_input()?, &harness, environment::now());
+            app.store.note(note.as_slice()).map(|()| None)
+        })
+    }
+}
+
+impl Away {
+    pub fn run(self, app: &App) -> Result<()> {
+        self.flags.answer(app, |app| {
+            Ok(away::answer(&app.store, &read_input()?, environment::now())?.as_ref().map(to_json))
+        })
+    }
+}
+
+impl Prompted {
+    pub fn run(self, app: &App) -> Result<()> {
+        self.flags.answer(app, |app| {
+            away::prompted(&app.store, &read_input()?, environment::now()).map(|()| None)
         })
     }
 }

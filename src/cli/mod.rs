@@ -1,6 +1,7 @@
 //! The command line. To add a verb, give it a file with a `clap::Args` type that has a `run`, and a line in [`verbs!`].
 
 mod app;
+mod away;
 mod blocks;
 mod brief;
 mod changes;
@@ -68,6 +69,8 @@ verbs! {
     Demo(demo::Demo),
     /// What agents did while you were away, and which of them need you
     Since(since::Since),
+    /// Let agents decide their own questions and plans until you are back
+    Away(away::Away),
     /// Tokens and cost by day
     Daily(tables::Daily),
     /// Tokens and cost by week, from Monday

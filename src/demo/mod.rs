@@ -1,5 +1,6 @@
 //! The sample behind `ratchet demo`: two weeks of made-up work on two small projects.
 
+mod night;
 mod script;
 
 use std::io;
@@ -8,7 +9,8 @@ use std::path::Path;
 use ratchet_events::Key;
 use ratchet_events::time::{DAY, HOUR, MINUTE, Millis};
 
-pub use self::script::{Act, Billed, Dialect, Script};
+pub use self::night::prepare_store;
+pub use self::script::{Act, Billed, Dialect, Reply, Script};
 
 const STOREFRONT: &str = "/demo/storefront";
 const LEDGER: &str = "/demo/ledger";
@@ -40,25 +42,33 @@ const LEDGER_TASKS: [Task; 5] = [
 /// Writes the sample's transcripts into `home`, ending shortly before `now`.
 pub fn write_sample(home: &Path, now: Millis) -> io::Result<()> {
     let storefront = (0..).zip(STOREFRONT_TASKS).map(|(index, task)| {
-        storefront_session(index, task, now - (13 - index * 13 / 7) * DAY - 3 * HOUR)
+        storefront_session(index, task, now - (13 - index * 13 / 7) * DAY - 10 * HOUR)
     });
     let ledger = (0..)
         .zip(LEDGER_TASKS)
-        .map(|(index, task)| ledger_session(index, task, now - (12 - index * 3) * DAY - 5 * HOUR));
-    storefront.chain(ledger).try_for_each(|script| script.save(home).map(drop))
+        .map(|(index, task)| ledger_session(index, task, now - (12 - index * 3) * DAY - 12 * HOUR));
+    storefront.chain(ledger).try_for_each(|script| script.save(home).map(drop))?;
+    night::write(home, now)
 }
 
-fn begin(dialect: Dialect, project: &str, [branch, request, ..]: Task, start: Millis) -> Script {
+fn session_id([branch, request]: [&str; 2]) -> String {
     let digits = format!("{}{}", Key::of(request), Key::of(branch));
-    let id = [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-");
-    let mut script = Script::new(dialect, &id, project, start);
+    [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-")
+}
+
+fn begin(dialect: Dialect, project: &str, [branch, request]: [&str; 2], start: Millis) -> Script {
+    let mut script = Script::new(dialect, &session_id([branch, request]), project, start);
     script.branch(branch).prompt(request);
     script
 }
 
 /// A file too long to read at once, a test command that needs a flag, and CI polled by hand.
-fn storefront_session(index: Millis, task @ [.., file, outcome]: Task, start: Millis) -> Script {
-    let mut script = begin(Dialect::Claude, STOREFRONT, task, start);
+fn storefront_session(
+    index: Millis,
+    [branch, request, file, outcome]: Task,
+    start: Millis,
+) -> Script {
+    let mut script = begin(Dialect::Claude, STOREFRONT, [branch, request], start);
     script.respond(None, &[Act::read("package.json", 1, 40), Act::read(file, 1, 180)]);
     script.act(Act::search("orderTotal")).act(Act::search("orderTotal|order_total"));
     for page in 0..3 + index as u32 % 2 {
@@ -85,8 +95,8 @@ fn storefront_session(index: Millis, task @ [.., file, outcome]: Task, start: Mi
 }
 
 /// A build that is sometimes very slow, and a schema that is read again and again.
-fn ledger_session(index: Millis, task @ [.., file, outcome]: Task, start: Millis) -> Script {
-    let mut script = begin(Dialect::Codex, LEDGER, task, start);
+fn ledger_session(index: Millis, [branch, request, file, outcome]: Task, start: Millis) -> Script {
+    let mut script = begin(Dialect::Codex, LEDGER, [branch, request], start);
     script.act(Act::read("schema.sql", 1, 220)).act(Act::read(file, 1, 260)).act(Act::read(
         "schema.sql",
         1,

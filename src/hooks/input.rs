@@ -18,6 +18,9 @@ pub struct Input {
     pub session_id: Option<String>,
     pub cwd: Option<PathBuf>,
     pub hook_event_name: Option<String>,
+    pub prompt: Option<String>,
+    /// Who submitted the prompt, or why the session starts.
+    pub source: Option<String>,
     pub tool_name: Option<String>,
     pub tool_use_id: Option<String>,
     pub tool_input: Value,

@@ -3,6 +3,8 @@
 //! A person is waiting on each of these. So none creates a store, ingests or waits for a lock:
 //! they read through [`Store::peek`](crate::store::Store::peek) and write only to the spool.
 
+pub mod away;
+pub mod dialog;
 mod input;
 pub mod orient;
 pub mod post_edit;

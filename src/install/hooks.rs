@@ -17,14 +17,19 @@ const HOOKS: &[Hook] = &[
     Hook { client: Claude, event: "PostToolUse", matcher: None, verb: "post-edit" },
     Hook { client: Claude, event: "PostToolUseFailure", matcher: None, verb: "post-edit" },
     Hook { client: Claude, event: "Stop", matcher: None, verb: "stop-check" },
+    Hook { client: Claude, event: "PermissionRequest", matcher: None, verb: "dialog" },
+    Hook { client: Claude, event: "PreToolUse", matcher: Some(DIALOG_TOOLS), verb: "away" },
+    Hook { client: Claude, event: "UserPromptSubmit", matcher: None, verb: "prompted" },
     Hook { client: Codex, event: "SessionStart", matcher: None, verb: "orient" },
     Hook { client: Codex, event: "PostToolUse", matcher: None, verb: "post-edit" },
     Hook { client: Codex, event: "Stop", matcher: None, verb: "stop-check" },
+    Hook { client: Codex, event: "PermissionRequest", matcher: None, verb: "dialog" },
     Hook { client: Gemini, event: "SessionStart", matcher: None, verb: "orient" },
     Hook { client: Gemini, event: "AfterTool", matcher: None, verb: "post-edit" },
     Hook { client: Gemini, event: "AfterAgent", matcher: None, verb: "stop-check" },
 ];
 
+const DIALOG_TOOLS: &str = "AskUserQuestion|ExitPlanMode";
 const TIMEOUT_SECONDS: u64 = 5;
 const STATUS_LINE: &str = "statusLine";
 
@@ -108,7 +113,7 @@ pub(super) fn repoint(machine: &Machine, editor: &mut Editor) -> Vec<Change> {
     Client::ALL.into_iter().filter(stale).map(mend).collect()
 }
 
-pub(super) fn state(machine: &Machine, client: Client) -> State {
+pub fn state(machine: &Machine, client: Client) -> State {
     let Ok(settings) = client.hook_config(machine).load() else { return State::Unreadable };
     let mut pointed = settings.clone();
     point_all(&mut pointed, machine, client);

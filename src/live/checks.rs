@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use ratchet_events::Key;
-use ratchet_events::time::{MINUTE, Millis};
+use ratchet_events::time::{HOUR, MINUTE, Millis};
 use ratchet_projections::since::live::{Checks, Lookup, Review, ReviewState};
 use ratchet_projections::text::Excerpt;
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -21,6 +21,8 @@ use crate::store::Store;
 use crate::{Result, environment};
 
 const FRESH: Millis = 2 * MINUTE;
+/// How long an answer is shown when nothing will bring it up to date.
+const KEPT: Millis = HOUR;
 const DEADLINE: Duration = Duration::from_secs(20);
 const PROBLEM_CHARS: usize = 200;
 
@@ -71,16 +73,14 @@ pub(super) fn cached(store: &Store, urls: &[&str]) -> BTreeMap<String, Lookup> {
     let (now, mut lookups, mut due) = (environment::now(), BTreeMap::new(), Vec::new());
     for &url in urls {
         let mut entry: Entry = load(&path(store, url)).unwrap_or_default();
-        let is_fresh = entry.asked_at.is_some_and(|at| (now - at).abs() < FRESH);
-        if !is_fresh && !settings.enabled {
-            // Nothing would ever bring it up to date.
-            continue;
-        }
-        entry.asked_at = Some(now);
-        if !is_fresh && settings.admits(url) && save(&path(store, url), &entry).is_ok() {
+        let age = entry.asked_at.replace(now).map_or(Millis::MAX, |at| (now - at).abs());
+        let is_due = settings.enabled && age >= FRESH && settings.admits(url);
+        if is_due && save(&path(store, url), &entry).is_ok() {
             due.push(url);
         }
-        lookups.insert(url.to_owned(), entry.lookup);
+        if settings.enabled || age < KEPT {
+            lookups.insert(url.to_owned(), entry.lookup);
+        }
     }
     if !due.is_empty() {
         // One that cannot be started is tried again when the entries are next due.

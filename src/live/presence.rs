@@ -5,14 +5,16 @@
 
 use std::path::PathBuf;
 
+use jiff::tz::TimeZone;
 use ratchet_events::presence::{Attended, Sign};
 use ratchet_events::time::{Millis, SECOND};
+use ratchet_projections::calendar::Calendar;
 use ratchet_projections::since::PAUSE;
 use ratchet_projections::since::presence::{Stretch, Timeline};
 
 use super::{load, save};
+use crate::Result;
 use crate::store::{Freshness, Store};
-use crate::{Result, environment};
 
 /// How often a screen that is in front should call [`seen`].
 pub const BEAT: Millis = 30 * SECOND;
@@ -55,8 +57,7 @@ pub fn dismissed_banner(store: &Store, now: Millis) -> Result<()> {
 
 /// The user's signs as the store has them, without reading any transcript first.
 pub fn timeline(store: &Store, now: Millis) -> Result<Timeline> {
-    let mut calendar = environment::calendar(None)?;
-    calendar.now = now;
+    let calendar = Calendar::new(now, TimeZone::UTC);
     store.read(Freshness::AsStored, |reader| Ok(Timeline::load(&reader.context(calendar.clone()))?))
 }
 

@@ -9,8 +9,15 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{Output, Sandbox, at};
 
-const HOOKS: [&[&str]; 4] =
-    [&["hook", "orient"], &["hook", "post-edit"], &["hook", "stop-check"], &["statusline"]];
+const HOOKS: [&[&str]; 7] = [
+    &["hook", "orient"],
+    &["hook", "post-edit"],
+    &["hook", "stop-check"],
+    &["hook", "dialog"],
+    &["hook", "away"],
+    &["hook", "prompted"],
+    &["statusline"],
+];
 
 /// What a hook prints. It must exit 0 and keep off standard error.
 #[track_caller]

@@ -21,6 +21,7 @@ mod intents;
 mod mcp;
 mod pricing;
 mod rewritten;
+mod since;
 mod statusline;
 mod store;
 mod trail;

@@ -111,13 +111,15 @@ class Client:
         """The arguments before the prompt, and the variables."""
         raise NotImplementedError
 
+    def proxy(self) -> dict[str, str]:
+        """The server refuses to be one, so nothing leaves even without a namespace."""
+        return {"HTTPS_PROXY": self.server.url, "NO_PROXY": "127.0.0.1"}
+
     def converse(self, prompt: str, *script: Reply) -> list[Exchange]:
         """Runs one session to its end, and returns what it sent to the model."""
         before, (arguments, variables) = len(self.server.exchanges), self.launch()
         self.server.script.extend(script)
-        # The server refuses to be a proxy, so nothing leaves even without a namespace.
-        proxy = {"HTTPS_PROXY": self.server.url, "NO_PROXY": "127.0.0.1"}
-        self.sandbox.run(self.program, *arguments, "--", prompt, **variables, **proxy)
+        self.sandbox.run(self.program, *arguments, "--", prompt, **variables, **self.proxy())
         return self.server.exchanges[before:]
 
 

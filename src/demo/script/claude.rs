@@ -11,16 +11,20 @@ pub(super) fn prompt(script: &mut Script, text: &str) {
 /// One line for each block. Only the last has the final output count.
 pub(super) fn response(script: &mut Script, text: Option<&str>, calls: &[Call], billed: Billed) {
     let said = text.map(|text| json!({ "type": "text", "text": text }));
+    let open = script.open_call.take().map(|(name, input)| {
+        json!({ "type": "tool_use", "id": script.open_call_id(), "name": name, "input": input })
+    });
+    let stop_reason = if calls.is_empty() && open.is_none() { "end_turn" } else { "tool_use" };
     let uses = calls.iter().map(|(id, act, _)| tool_use(script, id, act));
     let blocks: Vec<_> = [json!({ "type": "thinking", "thinking": "" })]
         .into_iter()
         .chain(said)
         .chain(uses)
+        .chain(open)
         .collect();
     let (id, last) = (script.response_id(), blocks.len() - 1);
     for (index, block) in blocks.into_iter().enumerate() {
-        let stop_reason =
-            (index == last).then_some(if calls.is_empty() { "end_turn" } else { "tool_use" });
+        let stop_reason = (index == last).then_some(stop_reason);
         let usage = json!({
             "input_tokens": billed.input,
             "cache_read_input_tokens": billed.cache_read,
@@ -72,7 +76,7 @@ fn tool_use(script: &Script, id: &str, act: &Act) -> Value {
     json!({ "type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": input })
 }
 
-fn push(script: &mut Script, mut record: Value) {
+pub(super) fn push(script: &mut Script, mut record: Value) {
     record["uuid"] = format!("{}-line-{}", script.author, script.records.len()).into();
     record["timestamp"] = script.timestamp().into();
     record["sessionId"] = script.session.as_str().into();

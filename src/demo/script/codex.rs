@@ -27,6 +27,10 @@ pub(super) fn response(script: &mut Script, text: Option<&str>, calls: &[Call], 
     for (id, act, _) in calls {
         push(script, "response_item", call(script, id, act));
     }
+    let open = script.open_call.take();
+    if let Some((name, input)) = &open {
+        push(script, "response_item", function_call(name, &script.open_call_id(), input));
+    }
     let total = &mut script.running_total;
     *total = Billed {
         input: total.input + billed.input,
@@ -60,7 +64,7 @@ pub(super) fn response(script: &mut Script, text: Option<&str>, calls: &[Call], 
     }
     // Codex repeats its last count under a new timestamp.
     push(script, "event_msg", count);
-    if calls.is_empty() {
+    if calls.is_empty() && open.is_none() {
         push(script, "event_msg", json!({ "type": "task_complete", "last_agent_message": text }));
     }
 }
@@ -77,8 +81,15 @@ fn call(script: &Script, id: &str, act: &Act) -> Value {
             return json!({ "type": "custom_tool_call", "name": "apply_patch", "call_id": format!("call_{id}"), "input": patch });
         }
     };
-    let arguments = json!({ "cmd": command, "workdir": script.cwd }).to_string();
-    json!({ "type": "function_call", "name": "exec_command", "call_id": format!("call_{id}"), "arguments": arguments })
+    function_call(
+        "exec_command",
+        &format!("call_{id}"),
+        &json!({ "cmd": command, "workdir": script.cwd }),
+    )
+}
+
+fn function_call(name: &str, id: &str, arguments: &Value) -> Value {
+    json!({ "type": "function_call", "name": name, "call_id": id, "arguments": arguments.to_string() })
 }
 
 fn usage(billed: Billed) -> Value {
@@ -89,6 +100,6 @@ fn usage(billed: Billed) -> Value {
     })
 }
 
-fn push(script: &mut Script, kind: &str, payload: Value) {
+pub(super) fn push(script: &mut Script, kind: &str, payload: Value) {
     script.record(json!({ "timestamp": script.timestamp(), "type": kind, "payload": payload }));
 }

@@ -2,6 +2,7 @@
 
 mod claude;
 mod codex;
+mod dialog;
 
 use std::fs;
 use std::io;
@@ -9,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use ratchet_events::time::{self, MINUTE, Millis, SECOND};
 use serde_json::Value;
+
+pub use self::dialog::Reply;
 
 const SYSTEM_PROMPT_TOKENS: u64 = 14_000;
 const CACHE_LIFETIME: Millis = 5 * MINUTE;
@@ -54,6 +57,8 @@ pub struct Script {
     /// Tokens in the prompt cache, when it was last used, and tokens that are not in it yet.
     cache: (u64, Millis, u64),
     next_bill: Option<Billed>,
+    /// A tool and its input, which the next response calls without getting a result.
+    open_call: Option<(&'static str, Value)>,
     running_total: Billed,
 }
 
@@ -103,6 +108,7 @@ impl Script {
             edits: 0,
             cache: (0, start, SYSTEM_PROMPT_TOKENS),
             next_bill: None,
+            open_call: None,
             running_total: Billed::default(),
         };
         if dialect == Dialect::Codex {

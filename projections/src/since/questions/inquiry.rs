@@ -57,9 +57,20 @@ impl Inquiry<'_> {
                 (self.unrecorded_dialog(Outcome::NoAnswer).into_iter())
                     .filter(|asked| asked.kind != Kind::Permission),
             ),
+            Liveness::Unknown if self.stands_still_since_dialog() => {
+                asked.extend(self.unrecorded_dialog(Outcome::Waiting))
+            }
             _ => {}
         }
         asked
+    }
+
+    fn stands_still_since_dialog(&self) -> bool {
+        self.dialog.as_ref().is_some_and(|&(at, _)| {
+            self.calls().any(|put| put.is_pending())
+                && self.calls().all(|put| put.action.ended_at < Some(at))
+                && self.session.typed_prompts().all(|(typed, _)| typed.at < Some(at))
+        })
     }
 
     fn calls(&self) -> impl Iterator<Item = Put<'_>> {
