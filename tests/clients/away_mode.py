@@ -19,7 +19,7 @@ from pathlib import Path
 from model_server import Call, Json, ModelServer, Reply, Say
 from sandbox import Claude, Sandbox, expect, leave_the_network, scratch
 
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 60
 OPTIONS = [
     {"label": "No, drop it (Recommended)", "description": "Signed cookies are enough"},
     {"label": "Yes", "description": "Nothing changes"},
@@ -27,6 +27,9 @@ OPTIONS = [
 QUESTION = {"question": "Keep Redis?", "header": "Redis", "multiSelect": False, "options": OPTIONS}
 ASK = Call("AskUserQuestion", {"questions": [QUESTION]})
 CLEAN = Call("Bash", {"command": "rm -rf dist"})
+
+# A kind, a text and a label.
+Asked = tuple[str, str | None, str]
 
 
 @dataclass
@@ -42,20 +45,34 @@ class Terminal:
             time.sleep(1)
             os.write(self.keyboard, keys.encode())
 
-    def shows(self, claim: str, state: str, *last: tuple[str, str | None, str]) -> None:
-        """Waits until the task has this state, and its questions end with these."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while True:
-            rows = self.sandbox.ratchet("since", "--from", "1h")["rows"]
-            holds = any(row["state"] == state and ends_with(row, last) for row in rows)
-            if holds or time.monotonic() > deadline:
-                return expect(holds, claim, (rows, bytes(self.screen[-3000:])))
-            time.sleep(0.3)
+    def shows(self, claim: str, state: str, *last: Asked) -> None:
+        holds, rows = comes_to(self.sandbox, state, last)
+        expect(holds, claim, (rows, self.screen[-3000:].decode(errors="replace")))
 
 
-def ends_with(row: Json, last: tuple[tuple[str, str | None, str], ...]) -> bool:
+def comes_to(sandbox: Sandbox, state: str, last: tuple[Asked, ...] = ()) -> tuple[bool, list[Json]]:
+    """Waits until the task has this state, and its questions end with these."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        rows = sandbox.ratchet("since", "--from", "1h")["rows"]
+        holds = any(row["state"] == state and ends_with(row, last) for row in rows)
+        if holds or time.monotonic() > deadline:
+            return holds, rows
+        time.sleep(0.3)
+
+
+def ends_with(row: Json, last: tuple[Asked, ...]) -> bool:
     asked = tuple((each["kind"], each["text"], each["label"]) for each in row["questions"])
     return asked[len(asked) - len(last) :] == last
+
+
+def hook_notes_the_question(sandbox: Sandbox) -> bool:
+    spool, deadline = sandbox.home / ".ratchet/spool", time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        if any("Keep Redis?" in path.read_text() for path in spool.glob("*.jsonl")):
+            return True
+        time.sleep(0.2)
+    return False
 
 
 def skip_onboarding(sandbox: Sandbox) -> None:
@@ -108,14 +125,15 @@ def interactive(claude: Claude, mode: str, *script: Reply) -> Iterator[Terminal]
 
 
 def without_hooks(claude: Claude) -> None:
-    with interactive(claude, "default", Call("Bash", {"command": "echo hi"}), ASK) as terminal:
-        unknown = ("question", None, "waiting for you")
-        terminal.shows("without hooks an open question needs you", "needs_you", unknown)
+    with interactive(claude, "default", ASK) as terminal:
+        terminal.shows("without hooks an open question needs you", "needs_you")
     terminal.shows("a killed client is finished, though its file says that it waits", "finished")
 
 
 def with_hooks(claude: Claude) -> None:
     with interactive(claude, "default", ASK, CLEAN) as terminal:
+        # The client may write an open call at once, so the rows alone would not prove the hook.
+        expect(hook_notes_the_question(claude.sandbox), "a hook notes the open question")
         question = ("question", "Keep Redis?", "waiting for you")
         terminal.shows("with hooks the open question has its words", "needs_you", question)
         terminal.type("")
@@ -125,6 +143,20 @@ def with_hooks(claude: Claude) -> None:
             ("question", "Keep Redis?", "No, drop it (Recommended)"),
             ("permission", "rm -rf dist", "waiting for you"),
         )
+
+
+def headless(claude: Claude) -> None:
+    """The command runs until the test has seen its agent at work."""
+    seen = claude.sandbox.project / "seen"
+    wait = Call("Bash", {"command": "until [ -e seen ]; do sleep 0.2; done"})
+    session = threading.Thread(target=claude.converse, args=("Wait", wait, Say("Seen.")))
+    session.start()
+    try:
+        holds, rows = comes_to(claude.sandbox, "working")
+        expect(holds, "a headless agent is working", rows)
+    finally:
+        seen.touch()
+        session.join()
 
 
 def in_away_mode(claude: Claude) -> None:
@@ -152,10 +184,8 @@ def on_coming_back(claude: Claude) -> None:
     claude.converse("A nightly job", Say("Done."))
     expect(sandbox.ratchet("away")["rows"][0]["on"], "a program's prompt leaves Away mode on")
     with interactive(claude, "default", ASK) as terminal:
-        # Any query before the dialog opens could learn of the prompt from the transcript.
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while b"cookies" not in terminal.screen and time.monotonic() < deadline:
-            time.sleep(0.2)
+        # So far no query has read the prompt from the transcript.
+        expect(hook_notes_the_question(sandbox), "the dialog opens again")
         question = ("question", "Keep Redis?", "waiting for you")
         terminal.shows("after a typed prompt the question is the user's", "needs_you", question)
     expect(sandbox.ratchet("away")["rows"][0]["ended_at"], "Away mode has ended by itself")
@@ -171,6 +201,7 @@ def main() -> None:
         claude = Claude(sandbox, server, arguments.prefix)
         skip_onboarding(sandbox)
         sandbox.ratchet("run")
+        headless(claude)
         without_hooks(claude)
         sandbox.ratchet("hook", "install")
         with_hooks(claude)
