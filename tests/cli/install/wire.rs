@@ -157,7 +157,7 @@ fn a_relocated_store_is_the_store_of_every_client_and_the_scheduler() {
     assert_eq!(parsed(&sandbox, GEMINI)["mcpServers"]["ratchet"]["env"], env);
     assert_eq!(codex(&sandbox)["mcp_servers"]["ratchet"]["env"], env);
     let flag = format!("--data-dir {}", store.display());
-    assert_eq!(text(&sandbox, "work/settings.json").matches(&flag).count(), 5);
+    assert_eq!(text(&sandbox, "work/settings.json").matches(&flag).count(), 8);
     let job = text(&sandbox, "../bin/crontab.table");
     assert!(job.contains(&format!("RATCHET_DATA_DIR={}", store.display())), "{job}");
     assert!(job.contains(&format!("CLAUDE_CONFIG_DIR={}", claude.display())), "{job}");
