@@ -18,5 +18,6 @@ pub mod rewritten;
 pub mod shell;
 pub mod store;
 pub mod text;
+pub mod web;
 
 pub use error::{Error, ErrorKind, Result};

@@ -3,11 +3,8 @@
 use anstyle::Style;
 use ratchet_events::time;
 use ratchet_projections::calendar::Calendar;
-use ratchet_projections::friction::Confidence;
 use ratchet_projections::query::explain::{self, Params, Row};
-use ratchet_projections::query::hotspots::Figures;
 use ratchet_projections::query::signatures;
-use ratchet_projections::text::{counted, money};
 
 use super::output::{DIM, Screen};
 use super::{App, hotspots};
@@ -42,7 +39,7 @@ fn draw(screen: &mut Screen, row: &Row, calendar: &Calendar) {
     if !row.examples.is_empty() {
         screen.heading("Examples");
         row.examples.iter().for_each(|example| draw_example(screen, example, calendar));
-        screen.heading("Cost").paragraph(PLAIN, INDENT, cost(&row.figures));
+        screen.heading("Cost").paragraph(PLAIN, INDENT, row.figures.cost_in_words());
     }
     if !row.hotspots.is_empty() {
         screen.heading("Where it shows most").table(&hotspots::table(&row.hotspots));
@@ -65,31 +62,4 @@ fn draw_example(screen: &mut Screen, example: &signatures::Row, calendar: &Calen
         example.harness, example.session_id, example.line
     );
     screen.paragraph(DIM, INDENT, source).paragraph(PLAIN, &INDENT.repeat(2), &example.description);
-}
-
-fn cost(figures: &Figures) -> String {
-    if let Some(time) = figures.seconds.map(hotspots::time) {
-        return match figures.confidence {
-            Confidence::Measured => format!("{time} of waiting, as the harness timed it."),
-            Confidence::Unverified => format!(
-                "At most {time} of waiting; so long that probably nobody was at the keyboard."
-            ),
-            _ => format!("At most {time} of waiting, any wait for approval included."),
-        };
-    }
-    let Some(tokens) = figures.wasted_tokens.map(|tokens| counted(tokens, "token")) else {
-        return "It cannot be put in tokens or dollars.".to_owned();
-    };
-    match (figures.wasted_usd.map(money), figures.unpriced_occurrences) {
-        (None, _) => format!("About {tokens}, of a model that has no price."),
-        (Some(money), 0) => {
-            format!("About {tokens}, or {money} at list prices, by a low estimate.")
-        }
-        (Some(money), unpriced) => {
-            let unpriced = counted(unpriced, "occurrence");
-            format!(
-                "About {tokens}, or {money} at list prices, without {unpriced} that cannot be priced."
-            )
-        }
-    }
 }

@@ -74,12 +74,8 @@ impl Fixes {
 
 pub(super) fn draw<'a>(screen: &mut Screen, rows: impl IntoIterator<Item = &'a Row>) {
     for row in rows {
-        let (style, verdict) = match row.verdict {
-            Verdict::Held => (BOLD, "Held"),
-            Verdict::Regressed => (WARNING, "Regressed"),
-            Verdict::NoChange => (BOLD, "No change"),
-            Verdict::TooEarly => (BOLD, "Too early"),
-        };
+        let style = if row.verdict == Verdict::Regressed { WARNING } else { BOLD };
+        let verdict = row.verdict.label();
         let place = row
             .target
             .as_ref()

@@ -1,9 +1,8 @@
 //! `ratchet hotspots`: `query hotspots` for people.
 
-use ratchet_projections::friction::Confidence;
-use ratchet_projections::query::hotspots::{self, Figures, Params, Row};
+use ratchet_projections::query::hotspots::{self, Params, Row};
 use ratchet_projections::query::{Caveat, Floor, Severity};
-use ratchet_projections::text::{counted, duration, grouped, project_name};
+use ratchet_projections::text::{counted, grouped, project_name};
 
 use super::App;
 use super::output::{Column, DIM, NOT_MEASURED, Screen, Table, money_cell};
@@ -71,24 +70,11 @@ pub(super) fn table(rows: &[Row]) -> Table {
             project.as_deref().map_or(NOT_MEASURED, project_name).to_owned(),
             grouped(figures.occurrences),
             grouped(figures.sessions),
-            time_cell(figures),
+            figures.time().unwrap_or_else(|| NOT_MEASURED.into()),
             money_cell(figures.wasted_usd),
         ]);
     }
     table
-}
-
-fn time_cell(figures: &Figures) -> String {
-    let mark = match figures.confidence {
-        Confidence::Unverified => "?",
-        Confidence::DerivedUpperBound => "≤",
-        Confidence::Measured | Confidence::NotMeasured => "",
-    };
-    figures.seconds.map_or(NOT_MEASURED.into(), |seconds| format!("{mark}{}", time(seconds)))
-}
-
-pub(super) fn time(seconds: f64) -> String {
-    duration((seconds * 1000.0) as u64)
 }
 
 /// People get the standing limits of these answers in the screen's own words, or from the manual.

@@ -27,6 +27,7 @@ mod rates;
 mod replay;
 mod report;
 mod run;
+mod serve;
 mod since;
 mod stages;
 mod tables;
@@ -71,6 +72,10 @@ verbs! {
     Since(since::Since),
     /// Let agents decide their own questions and plans until you are back
     Away(away::Away),
+    /// Open the dashboard: what needs you, cost, hotspots and history
+    Serve(serve::Serve),
+    /// List the browsers and phones that may see the dashboard, or revoke one
+    Devices(serve::Devices),
     /// Tokens and cost by day
     Daily(tables::Daily),
     /// Tokens and cost by week, from Monday

@@ -20,6 +20,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::process::started;
+pub use self::sessions::session_folders;
 use crate::store::Store;
 use crate::{Error, Result};
 
@@ -38,12 +39,12 @@ impl Observer for Store {
 }
 
 /// Each of these files is soon written again, so one that cannot be read counts as absent.
-fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+pub(crate) fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
 /// Replaces the file at once, for its owner alone.
-fn save(path: &Path, value: &impl Serialize) -> Result<()> {
+pub(crate) fn save(path: &Path, value: &impl Serialize) -> Result<()> {
     let write = || {
         let folder = path.parent().unwrap_or(path);
         DirBuilder::new().recursive(true).mode(0o700).create(folder)?;

@@ -15,8 +15,7 @@ use super::{load, process};
 const HARNESS: &str = "claude";
 
 pub(super) fn running(roots: &BTreeSet<Root>) -> Processes {
-    let homes = roots.iter().filter(|root| root.harness == HARNESS);
-    let files = homes.filter_map(|root| Path::new(&root.path).parent()).flat_map(session_files);
+    let files = session_folders(roots).flat_map(session_files);
     let mut alive: Vec<_> = files.filter_map(|path| alive(&load(&path)?)).collect();
     // Of two processes in one session, the more urgent is put in last.
     alive.sort_by_key(|process| std::cmp::Reverse(process.status));
@@ -24,9 +23,14 @@ pub(super) fn running(roots: &BTreeSet<Root>) -> Processes {
     Processes { harnesses: &[HARNESS], alive: alive.into_iter().map(keyed).collect() }
 }
 
+pub fn session_folders(roots: &BTreeSet<Root>) -> impl Iterator<Item = PathBuf> {
+    let own = roots.iter().filter(|root| root.harness == HARNESS);
+    own.map(|root| Path::new(&root.path).with_file_name("sessions"))
+}
+
 /// The folder also holds each session's secret, in `*.key`, which is never opened.
-fn session_files(home: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = fs::read_dir(home.join("sessions")).into_iter().flatten().flatten();
+fn session_files(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
     files.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|it| it == "json"))
 }

@@ -27,6 +27,17 @@ pub enum Verdict {
     TooEarly,
 }
 
+impl Verdict {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Held => "Held",
+            Self::Regressed => "Regressed",
+            Self::NoChange => "No change",
+            Self::TooEarly => "Too early",
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Judgement {
     pub verdict: Verdict,

@@ -12,7 +12,7 @@ use super::{Answer, Caveat, Context, Floor, Query};
 use crate::Result;
 use crate::friction::{self, Confidence, Digest, FLOOR, Hotspot, Provenances, Tally, Target};
 use crate::measure::dollars;
-use crate::text::{Excerpt, counted};
+use crate::text::{Excerpt, counted, duration, money};
 
 pub struct Hotspots;
 
@@ -211,6 +211,49 @@ impl From<Hotspot> for Row {
             tool: hotspot.spot.tool,
             project: hotspot.project,
         }
+    }
+}
+
+impl Figures {
+    /// The time waited, after `≤` if it includes waits for approval and `?` if it is implausible.
+    pub fn time(&self) -> Option<String> {
+        let mark = match self.confidence {
+            Confidence::Unverified => "?",
+            Confidence::DerivedUpperBound => "≤",
+            Confidence::Measured | Confidence::NotMeasured => "",
+        };
+        self.waited().map(|time| format!("{mark}{time}"))
+    }
+
+    pub fn cost_in_words(&self) -> String {
+        if let Some(time) = self.waited() {
+            return match self.confidence {
+                Confidence::Measured => format!("{time} of waiting, as the harness timed it."),
+                Confidence::Unverified => format!(
+                    "At most {time} of waiting; so long that probably nobody was at the keyboard."
+                ),
+                _ => format!("At most {time} of waiting, any wait for approval included."),
+            };
+        }
+        let Some(tokens) = self.wasted_tokens.map(|tokens| counted(tokens, "token")) else {
+            return "It cannot be put in tokens or dollars.".to_owned();
+        };
+        match (self.wasted_usd.map(money), self.unpriced_occurrences) {
+            (None, _) => format!("About {tokens}, of a model that has no price."),
+            (Some(money), 0) => {
+                format!("About {tokens}, or {money} at list prices, by a low estimate.")
+            }
+            (Some(money), unpriced) => {
+                let unpriced = counted(unpriced, "occurrence");
+                format!(
+                    "About {tokens}, or {money} at list prices, without {unpriced} that cannot be priced."
+                )
+            }
+        }
+    }
+
+    fn waited(&self) -> Option<String> {
+        self.seconds.map(|seconds| duration((seconds * 1000.0) as u64))
     }
 }
 

@@ -21,6 +21,7 @@ pub mod sessions;
 pub mod signatures;
 pub mod since;
 pub mod skills;
+pub mod timeline;
 pub mod trends;
 pub mod usage;
 pub mod who;
@@ -38,6 +39,7 @@ pub static ALL: &[Registered] = &[
     Registered::of::<sessions::Sessions>(),
     Registered::of::<requests::Requests>(),
     Registered::of::<since::Since>(),
+    Registered::of::<timeline::Timeline>(),
     Registered::of::<trends::Trends>(),
     Registered::of::<fixes::Fixes>(),
     Registered::of::<report::Report>(),

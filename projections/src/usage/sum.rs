@@ -6,7 +6,7 @@ use ratchet_events::fact::Billing;
 use ratchet_events::price::Picodollars;
 use serde::{Deserialize, Serialize};
 
-use crate::measure::{Total, dollars};
+use crate::measure::{Total, dollars, percent};
 use crate::session::Request;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,6 +108,14 @@ impl UsageSum {
             unpriced_requests: self.unpriced_requests,
             subscription_requests: self.subscription_requests,
         }
+    }
+}
+
+impl UsageFields {
+    /// Of all the prompt tokens, the share that was read from the cache.
+    pub fn cache_hit_pct(&self) -> Option<f64> {
+        let sent = [self.input_tokens, self.cache_read_tokens, self.cache_write_tokens];
+        percent(self.cache_read_tokens?, sent.into_iter().flatten().sum())
     }
 }
 
