@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Runs the real Claude Code on a terminal: what it waits for shows, and Away mode answers it."""
 
-import argparse
 import json
 import os
 import pty
@@ -14,10 +13,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 from model_server import Call, Json, ModelServer, Reply, Say
-from sandbox import Claude, Sandbox, expect, leave_the_network, scratch
+from sandbox import Claude, Sandbox, expect, leave_the_network, parse_arguments, scratch
 
 PATIENCE_SECONDS = 60
 OPTIONS = [
@@ -192,10 +190,7 @@ def on_coming_back(claude: Claude) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tools", type=Path, help="the folder with the built ratchet")
-    parser.add_argument("prefix", type=Path, help="where npm installed this folder's package.json")
-    arguments = parser.parse_args()
+    arguments = parse_arguments(__doc__)
     leave_the_network()
     with ModelServer() as server, scratch(arguments.tools) as sandbox:
         claude = Claude(sandbox, server, arguments.prefix)

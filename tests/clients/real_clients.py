@@ -1,13 +1,20 @@
 #!/usr/bin/env python3
 """Wires ratchet into the real Claude Code and Codex, and checks what reaches a scripted model."""
 
-import argparse
 import json
 from dataclasses import asdict, fields
-from pathlib import Path
 
 from model_server import Bill, Call, Exchange, ModelServer, Say
-from sandbox import Claude, Client, Codex, Sandbox, expect, leave_the_network, scratch
+from sandbox import (
+    Claude,
+    Client,
+    Codex,
+    Sandbox,
+    expect,
+    leave_the_network,
+    parse_arguments,
+    scratch,
+)
 
 MAKE = """#!/bin/sh
 case "$*" in
@@ -113,10 +120,7 @@ def check_totals(sandbox: Sandbox, server: ModelServer) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tools", type=Path, help="the folder with the built ratchet and atlas")
-    parser.add_argument("prefix", type=Path, help="where npm installed this folder's package.json")
-    arguments = parser.parse_args()
+    arguments = parse_arguments(__doc__)
     leave_the_network()
     with ModelServer() as server, scratch(arguments.tools) as sandbox:
         claude = Claude(sandbox, server, arguments.prefix)

@@ -1,5 +1,6 @@
 """A scratch home in which the built tools and the real clients run with a cleared environment."""
 
+import argparse
 import fcntl
 import json
 import os
@@ -25,6 +26,13 @@ def expect(condition: object, claim: str, evidence: object = "") -> None:
     if not condition:
         sys.exit(f"FAILED  {claim}\n{evidence}")
     print(f"ok      {claim}", flush=True)
+
+
+def parse_arguments(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("tools", type=Path, help="the folder with the built ratchet and atlas")
+    parser.add_argument("prefix", type=Path, help="where npm installed this folder's package.json")
+    return parser.parse_args()
 
 
 def leave_the_network() -> None:
