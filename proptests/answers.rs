@@ -14,7 +14,7 @@ fn required_flags(sandbox: &Sandbox, name: &str) -> Option<Vec<String>> {
         Some(sandbox.rows(&["query", query]).first()?[field].as_str()?.to_owned())
     };
     Some(match name {
-        "requests" => vec!["--session".into(), first("sessions", "session_id")?],
+        "requests" | "timeline" => vec!["--session".into(), first("sessions", "session_id")?],
         "explain" => vec![first("hotspots", "id")?],
         "brief" => vec![PROJECTS[0].into()],
         "who" => vec![
