@@ -22,7 +22,6 @@ pub mod recent;
 mod sink;
 #[cfg(test)]
 pub mod testing;
-mod toolbox;
 mod tools;
 mod unknown;
 

@@ -1,5 +1,8 @@
-//! The tools that most harnesses have under names of their own, with much the same arguments.
+//! Tools that differ between harnesses only in their names and in how their arguments are spelled.
 //! A reader says which [`Tool`] a name stands for, and gets calls and results in common terms.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use ratchet_events::Key;
 use ratchet_events::fact::{Answer, CallResult, Decider, Effect, Outcome, Region};
@@ -7,24 +10,32 @@ use serde::{Deserialize, Serialize};
 
 use super::action::{self, Action};
 use super::escaped::Escaped;
-use super::json::{Field, List};
+use super::json::{Field, List, parse_or_default};
 use crate::shell::{self, Dialect, ExitOne};
 use crate::text::{excerpt, patch, path, starts_with_any};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tool {
-    Read,
+    /// `first_offset` is the `offset` that asks for a file's first line.
+    Read {
+        first_offset: u32,
+    },
     Search,
     List,
     Edit,
     /// Edits the files that an `apply_patch` text names.
     Patch,
-    Shell(Dialect),
+    Shell,
+    PowerShell,
+    Inspect,
+    Delegate,
     Ask,
     Plan,
     Skill,
     Poll,
-    /// Its arguments do not matter.
-    Plain(Effect),
+    Sleep,
+    Bookkeeping,
+    Other,
 }
 
 /// What must be remembered of a call to understand its result.
@@ -39,48 +50,15 @@ pub enum Awaited {
     Other,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Input<'a> {
-    #[serde(borrow)]
-    command: Field<'a>,
-    path: Field<'a>,
-    paths: Field<'a>,
-    file_path: Field<'a>,
-    #[serde(rename = "filePath")]
-    camel_file_path: Field<'a>,
-    target_file: Field<'a>,
-    target_directory: Field<'a>,
-    offset: Field<'a>,
-    limit: Field<'a>,
-    view_range: Field<'a>,
-    pattern: Field<'a>,
-    patch: Field<'a>,
-    input: Field<'a>,
-    question: Field<'a>,
-    questions: List<Input<'a>>,
-    plan: Field<'a>,
-    summary: Field<'a>,
-    skill: Field<'a>,
-    name: Field<'a>,
-    task_id: Field<'a>,
-    task_ids: Field<'a>,
-    agent_id: Field<'a>,
-    #[serde(rename = "shellId")]
-    shell_id: Field<'a>,
-}
-
 impl Tool {
-    /// What a call with these arguments does.
+    /// The usual read, which counts lines from 1.
+    pub const READ: Self = Self::Read { first_offset: 1 };
+
+    /// What a call does, for a harness that writes its result in a later record.
     pub fn called(self, arguments: Field, cwd: Option<&str>) -> (Action, Awaited) {
-        let input: Input = arguments.parse();
-        if let (Self::Shell(dialect), Some(line)) = (&self, input.command.text()) {
-            let action = Action::from(shell::analyze(&line, *dialect, cwd));
-            let awaited = Awaited::Command(action.exit_one);
-            return (action, awaited);
-        }
-        let effects = self.effects(&input, arguments, cwd);
-        let awaited = match effects.as_slice() {
+        let action = Arguments::parse(arguments.json()).action(self, cwd);
+        let awaited = match action.effects.as_slice() {
+            _ if action.command.is_some() => Awaited::Command(action.exit_one),
             [Effect::Read { region, .. }] => Awaited::Read(*region),
             [Effect::Search { .. }] => Awaited::Search,
             [Effect::Ask { questions }] if questions.len() == 1 => {
@@ -89,72 +67,157 @@ impl Tool {
             [Effect::Ask { .. } | Effect::Plan { .. }] => Awaited::Dialog(None),
             _ => Awaited::Other,
         };
-        (Action::new(arguments.json(), effects), awaited)
+        (action, awaited)
+    }
+}
+
+#[rustfmt::skip]
+const PATHS: &[&str] = &[
+    "file_path", "filePath", "absolute_path", "path", "dir_path", "notebook_path", "AbsolutePath",
+    "TargetFile", "DirectoryPath", "SearchPath", "SearchDirectory", "target_file", "target_directory",
+    "paths",
+];
+const FOLDERS: &[&str] = &["workdir", "dir_path", "directory", "cwd", "Cwd"];
+const COMMANDS: &[&str] = &["command", "cmd", "CommandLine", "keystrokes"];
+const TASKS: &[&str] = &["task_id", "task_ids", "agent_id", "shellId", "CommandId"];
+/// Models reword these from call to call.
+const CAPTIONS: &[&str] = &["toolAction", "toolSummary"];
+
+/// A call's arguments, sorted, since their order is the model's whim.
+pub struct Arguments<'a> {
+    named: BTreeMap<String, Field<'a>>,
+    json: &'a str,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn parse(json: &'a str) -> Self {
+        Self { named: parse_or_default(json), json }
     }
 
-    fn effects(self, input: &Input, arguments: Field, cwd: Option<&str>) -> Vec<Effect> {
-        let named = (input.path.or(input.file_path).or(input.camel_file_path))
-            .or(input.target_file.or(input.target_directory))
-            .or(first_of(input.paths));
-        let file = || named.text().map(|file| path::resolve(cwd, &file));
+    /// The first of these that is there.
+    pub fn get(&self, names: &[&str]) -> Field<'a> {
+        let mut values = names.iter().filter_map(|name| self.named.get(*name).copied());
+        values.find(|value| value.is_present()).unwrap_or_default()
+    }
+
+    pub fn action(&self, tool: Tool, cwd: Option<&str>) -> Action {
+        let command = match tool {
+            Tool::Shell => self.command(Dialect::Posix, cwd),
+            Tool::PowerShell => self.command(Dialect::PowerShell, cwd),
+            _ => None,
+        };
+        command.unwrap_or_else(|| {
+            let effects = match tool {
+                Tool::Patch => patch::edits(&self.patch().escaped().decode(), cwd),
+                _ => vec![self.effect(tool, cwd)],
+            };
+            Action::new(&self.canonical(), effects)
+        })
+    }
+
+    /// Equal for two calls that ask the same.
+    fn canonical(&self) -> Cow<'a, str> {
+        if self.named.is_empty() {
+            return self.json.into();
+        }
+        let meant = self.named.iter().filter(|(name, _)| !CAPTIONS.contains(&name.as_str()));
+        meant.flat_map(|(name, value)| [name, ":", value.json(), ","]).collect()
+    }
+
+    /// It may be all that there is, as a bare string.
+    fn patch(&self) -> Field<'a> {
+        match self.named.is_empty() {
+            true => parse_or_default(self.json),
+            false => self.get(&["patchText", "patch", "input"]),
+        }
+    }
+
+    fn command(&self, dialect: Dialect, cwd: Option<&str>) -> Option<Action> {
+        let named = self.get(FOLDERS).text().map(|folder| path::resolve(cwd, &folder));
+        let (command, folder) = (self.get(COMMANDS), named.as_deref().or(cwd));
+        if let Some(line) = command.text() {
+            return Some(shell::analyze(&line, dialect, folder).into());
+        }
+        let argv: Vec<Cow<str>> = command.parse();
+        (!argv.is_empty()).then(|| shell::analyze_argv(&argv, folder).into())
+    }
+
+    fn effect(&self, tool: Tool, cwd: Option<&str>) -> Effect {
+        let file = || first_of(self.get(PATHS)).text().map(|file| path::resolve(cwd, &file));
         let place = || file().or(cwd.map(str::to_owned));
-        vec![match self {
-            Self::Read => match file() {
-                Some(path) => Effect::Read { path, region: input.region() },
+        let quote = |names: &[&str], limit| self.get(names).excerpt(limit);
+        match tool {
+            Tool::Read { first_offset } => match file() {
+                Some(path) => Effect::Read { path, region: self.region(first_offset) },
                 None => Effect::Inspect,
             },
-            Self::Search => Effect::Search {
-                pattern: input.pattern.escaped().excerpt(excerpt::MESSAGE),
-                path: place(),
-            },
-            Self::List => Effect::List { path: place() },
-            Self::Edit => Effect::Edit { path: file() },
-            Self::Patch => {
-                let text = input.patch.or(input.input).or(arguments).escaped().decode();
-                return patch::edits(&text, cwd);
+            Tool::Search => {
+                let pattern = quote(&["pattern", "query", "Query", "Pattern"], excerpt::MESSAGE);
+                Effect::Search { pattern: pattern.unwrap_or_default(), path: place() }
             }
-            Self::Shell(_) => Effect::Run,
-            Self::Ask => {
-                let asked = input.questions.iter().chain([input]);
-                let texts = asked.filter_map(|asked| asked.question.excerpt(excerpt::PROSE));
-                Effect::Ask { questions: texts.collect() }
+            Tool::List => Effect::List { path: place() },
+            Tool::Edit | Tool::Patch => Effect::Edit { path: file() },
+            Tool::Inspect => Effect::Inspect,
+            Tool::Delegate => Effect::Delegate,
+            Tool::Ask => Effect::Ask { questions: self.questions() },
+            Tool::Plan => {
+                let text =
+                    quote(&["plan", "summary", "plan_path", "plan_filename"], excerpt::PROSE);
+                Effect::Plan { text: text.unwrap_or_default() }
             }
-            Self::Plan => Effect::Plan {
-                text: input.plan.or(input.summary).escaped().excerpt(excerpt::PROSE),
-            },
-            Self::Skill => match input.skill.or(input.name).excerpt(excerpt::NAME) {
+            Tool::Skill => match quote(&["skill", "name", "id"], excerpt::NAME) {
                 Some(name) => Effect::Skill { name },
                 None => Effect::Bookkeeping,
             },
-            Self::Poll => {
-                let task = input.task_id.or(first_of(input.task_ids)).or(input.agent_id);
-                Effect::Poll { task: task.or(input.shell_id).excerpt(excerpt::NAME) }
-            }
-            Self::Plain(effect) => effect,
-        }]
-    }
-}
-
-impl Input<'_> {
-    fn region(&self) -> Option<Region> {
-        if !self.view_range.is_present() {
-            return asked_region(self.offset, self.limit);
+            Tool::Poll => Effect::Poll { task: first_of(self.get(TASKS)).excerpt(excerpt::NAME) },
+            Tool::Sleep => Effect::Sleep,
+            Tool::Bookkeeping => Effect::Bookkeeping,
+            Tool::Shell | Tool::PowerShell | Tool::Other => Effect::Run,
         }
+    }
+
+    /// `None` if a bound is there but is no line number.
+    fn region(&self, first_offset: u32) -> Option<Region> {
+        let bound = |names: &[&str]| line_number(self.get(names));
         // A range that ends at -1 goes to the end of the file.
-        let [first, last]: [Field; 2] = self.view_range.parse();
-        let (first, last) = (first.integer::<u32>()?.max(1), last.integer::<u32>());
-        last.is_none_or(|last| first <= last).then_some(Region { first, last })
+        if let [first, last] = self.get(&["view_range"]).parse::<Vec<Field>>()[..] {
+            return lines(Some(first.integer()?), None, last.integer());
+        }
+        let offset = bound(&["offset"])?.map(|offset| offset.saturating_add(1 - first_offset));
+        let first = bound(&["start_line", "StartLine"])?.or(offset);
+        lines(first, bound(&["limit"])?, bound(&["end_line", "EndLine"])?)
+    }
+
+    fn questions(&self) -> Vec<String> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Question<'a> {
+            #[serde(borrow, alias = "Question")]
+            question: Field<'a>,
+        }
+        let listed: List<Question> = self.get(&["questions", "Questions"]).parse();
+        let asked = listed.iter().map(|asked| asked.question).chain([self.get(&["question"])]);
+        asked.filter_map(|question| question.excerpt(excerpt::PROSE)).collect()
     }
 }
 
-/// The lines from `offset`, counted from 1. Inputs are not validated, so numbers may be strings or worse.
+/// The lines from `offset`, counted from 1.
 pub fn asked_region(offset: Field, limit: Field) -> Option<Region> {
-    let number = |field: Field| field.id()?.parse::<u32>().ok();
-    let first = if offset.is_present() { number(offset)?.max(1) } else { 1 };
-    if !limit.is_present() {
-        return Some(Region { first, last: None });
-    }
-    Some(Region { first, last: Some(first.checked_add(number(limit)?.checked_sub(1)?)?) })
+    lines(line_number(offset)?, line_number(limit)?, None)
+}
+
+/// `Some(None)` if it is absent. Inputs are not validated, so numbers may be strings or worse.
+fn line_number(field: Field) -> Option<Option<u32>> {
+    if field.is_present() { field.id()?.parse().ok().map(Some) } else { Some(None) }
+}
+
+fn lines(first: Option<u32>, count: Option<u32>, last: Option<u32>) -> Option<Region> {
+    let first = first.unwrap_or(1).max(1);
+    let last = match count {
+        Some(count) => Some(first.checked_add(count.checked_sub(1)?)?),
+        None => last,
+    };
+    last.is_none_or(|last| first <= last).then_some(Region { first, last })
 }
 
 /// The first item of a list, or the value itself.
@@ -165,24 +228,25 @@ fn first_of(value: Field) -> Field {
     }
 }
 
+/// Records that a tool other than a shell did its work, which for a search may be to find nothing.
+pub fn completed(result: &mut CallResult, tool: Tool, output: Escaped) {
+    const NOTHING: &[&str] =
+        &["No matches found", "No files found", "No files matched", "No results found", "Found 0 "];
+    let found_nothing = tool == Tool::Search && starts_with_any(output.raw(), NOTHING);
+    result.outcome = Some(if found_nothing { Outcome::NoMatch } else { Outcome::Succeeded });
+}
+
 impl Awaited {
     /// Records that the harness reported no failure.
     pub fn succeeded(self, result: &mut CallResult, text: Escaped) {
-        const NOTHING_FOUND: &[&str] = &["No matches found", "No files found", "No files matched"];
-        result.outcome = Some(Outcome::Succeeded);
-        match self {
-            Self::Search if starts_with_any(text.raw(), NOTHING_FOUND) => {
-                result.outcome = Some(Outcome::NoMatch);
-            }
-            Self::Dialog(question) => {
-                result.decided_by = Some(Decider::Person);
-                let said = ["User selected:", "User responded:"]
-                    .iter()
-                    .fold(text.raw(), |said, prefix| said.trim_start_matches(prefix));
-                let answer = Escaped::new(said).excerpt(excerpt::PROSE);
-                result.answers.extend(question.map(|question| Answer { question, answer }));
-            }
-            _ => {}
+        completed(result, if self == Self::Search { Tool::Search } else { Tool::Other }, text);
+        if let Self::Dialog(question) = self {
+            result.decided_by = Some(Decider::Person);
+            let said = ["User selected:", "User responded:"]
+                .iter()
+                .fold(text.raw(), |said, prefix| said.trim_start_matches(prefix));
+            let answer = Escaped::new(said).excerpt(excerpt::PROSE);
+            result.answers.extend(question.map(|question| Answer { question, answer }));
         }
     }
 
@@ -199,4 +263,32 @@ impl Awaited {
 /// The key of what a record gives rise to, such as its second call or one model's share of a sum.
 pub fn key_within(record: Key, part: &str) -> Key {
     Key::of_parts(&[record.as_bytes(), part.as_bytes()])
+}
+
+/// The number that follows the first `label` in `text`.
+pub fn number_after<N: std::str::FromStr>(text: &str, label: &str) -> Option<N> {
+    let rest = text.split_once(label)?.1;
+    let is_part =
+        |&(index, next): &(usize, char)| next.is_ascii_digit() || (index, next) == (0, '-');
+    rest[..rest.char_indices().take_while(is_part).count()].parse().ok()
+}
+
+/// The lines that `text` names after `label`, as in `lines 5-9`.
+pub fn lines_after(text: &str, label: &str, between: &str) -> Option<Region> {
+    let first = number_after(text, label)?;
+    let last = number_after(text.split_once(label)?.1, between)?;
+    (1..=last).contains(&first).then_some(Region { first, last: Some(last) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calls_that_ask_the_same_have_the_same_arguments() {
+        let key = |json| Arguments::parse(json).action(Tool::Other, None).arguments;
+        assert_eq!(key(r#"{"a":1,"b":2}"#), key(r#"{"b": 2, "a": 1, "toolSummary": "x"}"#));
+        assert_ne!(key(r#"{"a":1}"#), key(r#"{"a":2}"#));
+        assert!(key("{}").is_some() && key("").is_none());
+    }
 }

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::json::parse_or_default;
 use super::recent::Recent;
-use super::toolbox::{Arguments, Tool};
+use super::tools::{Arguments, Tool};
 use super::{Content, Harness, Home, Identity, Sink, Verdict};
 use crate::text::{excerpt, path};
 
@@ -143,7 +143,7 @@ fn workspace(root: &Path, id: &str) -> Option<String> {
 
 pub(super) fn tool(name: &str) -> Option<Tool> {
     Some(match name {
-        "view_file" => Tool::Read { first_offset: 1 },
+        "view_file" => Tool::READ,
         "grep_search" | "find_by_name" | "codebase_search" => Tool::Search,
         "list_dir" => Tool::List,
         "write_to_file" | "write_file" | "replace_file_content" | "multi_replace_file_content" => {

@@ -8,7 +8,7 @@ use ratchet_events::fact::{CallResult, Decider, Outcome};
 use ratchet_events::time::Millis;
 use serde::{Deserialize, Serialize};
 
-use crate::harness::toolbox::Tool;
+use crate::harness::tools::Tool;
 use crate::shell::ExitOne;
 
 /// How many recent steps are remembered at most.

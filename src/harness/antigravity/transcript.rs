@@ -12,7 +12,7 @@ use super::Reader;
 use super::pairing::{Ended, Step};
 use crate::harness::escaped::Escaped;
 use crate::harness::json::{self, Field, List};
-use crate::harness::toolbox::{self, Tool, lines_after, number_after};
+use crate::harness::tools::{self, Tool, lines_after, number_after};
 use crate::harness::{Verdict, action};
 use crate::shell::ExitOne;
 use crate::text::{element, excerpt};
@@ -187,7 +187,7 @@ fn ended(line: &Line) -> Ended {
     }
     let mut as_search = CallResult::new(unknown);
     let first_words = body.raw().trim_start_matches(r"\n");
-    toolbox::completed(&mut as_search, Tool::Search, Escaped::new(first_words));
+    tools::completed(&mut as_search, Tool::Search, Escaped::new(first_words));
     let found_nothing = as_search.outcome == Some(Outcome::NoMatch);
     let at = completed.or(line.created_at.time());
     Ended { result, at, exit, is_silent, found_nothing, told: false }

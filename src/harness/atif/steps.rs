@@ -8,7 +8,7 @@ use super::usage::Metrics;
 use super::{Reader, tools};
 use crate::harness::escaped::Escaped;
 use crate::harness::json::{Field, List, Object};
-use crate::harness::toolbox::{self, Arguments, Tool, number_after};
+use crate::harness::tools::{Arguments, Tool, completed, number_after};
 use crate::harness::{Verdict, action};
 use crate::shell::ExitOne;
 use crate::text::{self, excerpt, path};
@@ -203,7 +203,7 @@ impl Reader<'_> {
         match extra.and_then(|extra| Some((extra.exit_code.integer()?, text))).or_else(printed) {
             Some((code, output)) => action::exited(&mut result, code, exit_one, output),
             None if failed == Some(true) => action::ended_badly(&mut result, Outcome::Failed, text),
-            None if failed == Some(false) => toolbox::completed(&mut result, tool, text),
+            None if failed == Some(false) => completed(&mut result, tool, text),
             None => {}
         }
         self.sink.enter(self.scope, None);

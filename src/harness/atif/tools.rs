@@ -1,9 +1,7 @@
 //! Tools keep their producers' names: those of a harness that is known, or else a common one.
 
-use crate::harness::toolbox::{Arguments, Tool};
+use crate::harness::tools::{Arguments, Tool};
 use crate::harness::{antigravity, gemini, opencode};
-
-const READ: Tool = Tool::Read { first_offset: 1 };
 
 /// `agent` is in lower case.
 pub fn tool(agent: &str, name: &str, arguments: &Arguments) -> Tool {
@@ -19,9 +17,9 @@ pub fn tool(agent: &str, name: &str, arguments: &Arguments) -> Tool {
 fn common(name: &str, arguments: &Arguments) -> Option<Tool> {
     Some(match name {
         "str_replace_editor" | "str_replace_based_edit_tool" | "file_editor" => {
-            if arguments.get(&["command"]).tag() == "view" { READ } else { Tool::Edit }
+            if arguments.get(&["command"]).tag() == "view" { Tool::READ } else { Tool::Edit }
         }
-        "read_file" | "readfile" | "view" | "notebookread" => READ,
+        "read_file" | "readfile" | "view" | "notebookread" => Tool::READ,
         "find" | "search" | "search_files" | "rg" => Tool::Search,
         "ls" | "list_files" => Tool::List,
         "edit_file" | "create_file" | "create" | "writefile" | "strreplacefile" | "str_replace"

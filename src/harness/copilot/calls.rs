@@ -1,13 +1,12 @@
 //! What each of Copilot CLI's tools does, and how a call ended.
 
-use ratchet_events::fact::{Body, CallResult, Decider, Effect, Outcome};
+use ratchet_events::fact::{Body, CallResult, Decider, Outcome};
 
 use super::Reader;
 use super::record::{Data, Ending};
 use crate::harness::escaped::Escaped;
 use crate::harness::tools::{Awaited, Tool};
 use crate::harness::{Verdict, action};
-use crate::shell::Dialect;
 use crate::text::{digest, excerpt};
 
 impl Reader<'_> {
@@ -91,26 +90,26 @@ impl Reader<'_> {
 
 fn tool(name: &str, data: &Data) -> Tool {
     match name {
-        "view" => Tool::Read,
+        "view" => Tool::READ,
         "str_replace_editor" if data.arguments.parse::<Data>().command.tag() == "view" => {
-            Tool::Read
+            Tool::READ
         }
         "grep" | "rg" | "glob" => Tool::Search,
         "edit" | "create" | "str_replace" | "str_replace_editor" => Tool::Edit,
         "apply_patch" => Tool::Patch,
-        "bash" => Tool::Shell(Dialect::Posix),
-        "powershell" => Tool::Shell(Dialect::PowerShell),
+        "bash" => Tool::Shell,
+        "powershell" => Tool::PowerShell,
         "read_bash" | "read_powershell" | "read_agent" => Tool::Poll,
-        "task" | "write_agent" => Tool::Plain(Effect::Delegate),
+        "task" | "write_agent" => Tool::Delegate,
         "ask_user" => Tool::Ask,
         "exit_plan_mode" => Tool::Plan,
         "skill" => Tool::Skill,
-        "web_fetch" | "web_search" | "lsp" => Tool::Plain(Effect::Inspect),
+        "web_fetch" | "web_search" | "lsp" => Tool::Inspect,
         "report_intent" | "task_complete" | "update_todo" | "sql" | "store_memory"
         | "stop_bash" | "stop_powershell" | "list_bash" | "list_powershell" | "list_agents" => {
-            Tool::Plain(Effect::Bookkeeping)
+            Tool::Bookkeeping
         }
-        _ => Tool::Plain(Effect::Run),
+        _ => Tool::Other,
     }
 }
 

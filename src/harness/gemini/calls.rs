@@ -9,7 +9,7 @@ use super::{Reader, project};
 use crate::harness::action;
 use crate::harness::escaped::Escaped;
 use crate::harness::json::{Field, List, Object};
-use crate::harness::toolbox::{self, Arguments, Tool, lines_after, number_after};
+use crate::harness::tools::{self, Arguments, Tool, lines_after, number_after};
 use crate::shell::ExitOne;
 use crate::text::starts_with_any;
 
@@ -136,7 +136,7 @@ impl Reader<'_> {
 }
 
 fn completed(result: &mut CallResult, tool: Tool, output: Escaped) {
-    toolbox::completed(result, tool, output);
+    tools::completed(result, tool, output);
     let preamble = output.head(PREAMBLE_BYTES);
     match tool {
         Tool::Read { .. } if preamble.trim_start().starts_with("IMPORTANT: The file content") => {

@@ -1,7 +1,7 @@
 //! What each of Grok's tools does, and how a call ended.
 
 use ratchet_events::Key;
-use ratchet_events::fact::{Body, CallResult, Decider, Effect, Outcome, Region};
+use ratchet_events::fact::{Body, CallResult, Decider, Outcome, Region};
 
 use super::record::{Indirect, Output, Part, ToolMeta, Update};
 use super::{Reader, key};
@@ -9,7 +9,6 @@ use crate::harness::escaped::Escaped;
 use crate::harness::json::List;
 use crate::harness::tools::{Awaited, Tool};
 use crate::harness::{Verdict, action};
-use crate::shell::Dialect;
 use crate::text::{digest, excerpt, path};
 
 impl Reader<'_> {
@@ -89,32 +88,32 @@ impl Reader<'_> {
 /// Grok has several tool sets. A name that is not known goes by the kind that the record states.
 fn tool(name: &str, meta: &ToolMeta, cwd: Option<&str>) -> Tool {
     let on_windows = cwd.is_some_and(path::has_drive);
-    let shell = Tool::Shell(if on_windows { Dialect::PowerShell } else { Dialect::Posix });
+    let shell = if on_windows { Tool::PowerShell } else { Tool::Shell };
     match name {
-        "read_file" | "read" | "hashline_read" => Tool::Read,
+        "read_file" | "read" | "hashline_read" => Tool::READ,
         "grep" | "glob" | "hashline_grep" => Tool::Search,
         "list_dir" => Tool::List,
         "search_replace" | "write" | "edit" | "hashline_edit" => Tool::Edit,
         "apply_patch" => Tool::Patch,
         "run_terminal_command" | "run_terminal_cmd" | "bash" => shell,
-        "spawn_subagent" | "task" => Tool::Plain(Effect::Delegate),
+        "spawn_subagent" | "task" => Tool::Delegate,
         "get_command_or_subagent_output" | "get_task_output" => Tool::Poll,
         "ask_user_question" => Tool::Ask,
         "exit_plan_mode" => Tool::Plan,
         "skill" => Tool::Skill,
-        "web_search" | "web_fetch" => Tool::Plain(Effect::Inspect),
+        "web_search" | "web_fetch" => Tool::Inspect,
         "todo_write" | "search_tool" | "enter_plan_mode" | "kill_command_or_subagent" => {
-            Tool::Plain(Effect::Bookkeeping)
+            Tool::Bookkeeping
         }
         _ => match meta.kind.tag() {
-            "read" => Tool::Read,
+            "read" => Tool::READ,
             "search" => Tool::Search,
             "list" => Tool::List,
             "edit" | "write" | "delete" | "move" => Tool::Edit,
             "execute" => shell,
-            "task" => Tool::Plain(Effect::Delegate),
-            _ if meta.read_only.is_true() => Tool::Plain(Effect::Inspect),
-            _ => Tool::Plain(Effect::Run),
+            "task" => Tool::Delegate,
+            _ if meta.read_only.is_true() => Tool::Inspect,
+            _ => Tool::Other,
         },
     }
 }

@@ -10,7 +10,7 @@ use super::record::{Item, Times};
 use crate::harness::action;
 use crate::harness::escaped::Escaped;
 use crate::harness::json::{Field, Object};
-use crate::harness::toolbox::{self, Arguments, Tool, lines_after, number_after};
+use crate::harness::tools::{self, Arguments, Tool, lines_after, number_after};
 use crate::shell::ExitOne;
 use crate::text::excerpt;
 
@@ -47,7 +47,7 @@ struct Display<'a> {
 
 pub fn tool(name: &str) -> Option<Tool> {
     Some(match name {
-        "read" => Tool::Read { first_offset: 1 },
+        "read" => Tool::READ,
         "grep" | "glob" => Tool::Search,
         "list" => Tool::List,
         "edit" | "multiedit" | "write" => Tool::Edit,
@@ -98,7 +98,7 @@ impl Reader<'_> {
             }
             (_, Tool::Shell) => state.command(&mut result, &texts, exit_one),
             (_, Tool::Read { .. }) => state.read(&mut result, text),
-            _ => toolbox::completed(&mut result, tool, text),
+            _ => tools::completed(&mut result, tool, text),
         }
         if !answers.is_empty() {
             (result.answers, result.decided_by) = (answers, Some(Decider::Person));

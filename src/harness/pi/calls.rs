@@ -1,14 +1,13 @@
 //! What each of Pi's tools does, and how a call ended.
 
 use ratchet_events::Key;
-use ratchet_events::fact::{Body, CallResult, Effect, Outcome, Region};
+use ratchet_events::fact::{Body, CallResult, Outcome, Region};
 
 use super::Reader;
 use super::record::{Block, Message};
 use crate::harness::action;
 use crate::harness::escaped::Escaped;
 use crate::harness::tools::{Awaited, Tool, key_within};
-use crate::shell::Dialect;
 use crate::text::{digest, starts_with_any};
 
 impl Reader<'_> {
@@ -41,17 +40,17 @@ impl Reader<'_> {
 
 fn tool(name: &str) -> Tool {
     match name {
-        "read" => Tool::Read,
+        "read" => Tool::READ,
         "grep" | "find" => Tool::Search,
         "ls" => Tool::List,
         "edit" | "write" => Tool::Edit,
-        "bash" => Tool::Shell(Dialect::Posix),
-        "powershell" => Tool::Shell(Dialect::PowerShell),
+        "bash" => Tool::Shell,
+        "powershell" => Tool::PowerShell,
         // The rest come from extensions, under the names that Pi's own examples give them.
-        "subagent" => Tool::Plain(Effect::Delegate),
+        "subagent" => Tool::Delegate,
         "question" | "questionnaire" => Tool::Ask,
-        "todo" => Tool::Plain(Effect::Bookkeeping),
-        _ => Tool::Plain(Effect::Run),
+        "todo" => Tool::Bookkeeping,
+        _ => Tool::Other,
     }
 }
 
