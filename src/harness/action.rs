@@ -5,7 +5,7 @@ use ratchet_events::fact::{Call, CallResult, Command, Effect, Outcome};
 
 use super::escaped::Escaped;
 use crate::shell::{Analysis, ExitOne};
-use crate::text::{self, excerpt};
+use crate::text::excerpt;
 
 /// What a call does, before it is known which call it is.
 pub struct Action {
@@ -17,7 +17,7 @@ pub struct Action {
 
 impl Action {
     pub fn new(arguments: &str, effects: Vec<Effect>) -> Self {
-        let arguments = (!arguments.is_empty()).then(|| text::digest(arguments));
+        let arguments = (!arguments.is_empty()).then(|| Key::of(arguments));
         Self { arguments, command: None, effects, exit_one: ExitOne::Failure }
     }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ratchet_events::Key;
 
-use crate::text::{self, excerpt};
+use crate::text::excerpt;
 
 /// How much of each end of a failure's output is searched for its cause.
 const TELLING_BYTES: usize = 4096;
@@ -74,7 +74,7 @@ impl<'a> Escaped<'a> {
     }
 
     pub fn digest(self) -> Key {
-        text::digest(self.0)
+        Key::of(self.0)
     }
 
     pub fn is_blank(self) -> bool {

@@ -4,14 +4,6 @@ pub mod excerpt;
 pub mod patch;
 pub mod path;
 
-use ratchet_events::Key;
-
-/// A key that tells whether two texts are equal. Most of a transcript passes through here, in
-/// pieces too short for blake3 to reach its speed.
-pub fn digest(text: &str) -> Key {
-    Key::of(xxhash_rust::xxh3::xxh3_128(text.as_bytes()).to_le_bytes())
-}
-
 /// What stands in the first `<name>…</name>`.
 pub fn element<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{name}>"))?;

@@ -24,7 +24,7 @@ use self::steps::Step;
 use super::json::{Field, List, Object, parse_or_default};
 use super::{Content, Harness, Home, Identity, Sink, Verdict};
 use crate::rewritten::document::{FIRST_ITEM, FRAME};
-use crate::text::{self, excerpt, path};
+use crate::text::{excerpt, path};
 
 /// The harnesses whose work comes in as ATIF.
 pub const IDS: [&str; 2] = [Plain::ID, Rift::ID];
@@ -177,7 +177,7 @@ impl State {
             root.final_metrics.as_ref().filter(|_| !root.continued_trajectory_ref.is_present());
         self.totals = totals.and_then(|totals| totals.usage(self.heading.model.clone()));
         let embedded = root.subagent_trajectories.json();
-        let digest = Some(text::digest(embedded));
+        let digest = Some(Key::of(embedded));
         if std::mem::replace(&mut self.embedded_digest, digest) != digest {
             embedded.clone_into(&mut self.embedded);
         }
@@ -223,8 +223,7 @@ impl Heading {
         let Agent { name, model_name, extra } = trajectory.agent.as_ref().unwrap_or(&unnamed);
         Self {
             name: session_id.or(trajectory_id).excerpt(excerpt::NAME),
-            ids: text::digest(&[session_id, trajectory_id, *name].map(Field::json).join(","))
-                .to_string(),
+            ids: Key::of([session_id, trajectory_id, *name].map(Field::json).join(",")).to_string(),
             agent: name.excerpt(excerpt::NAME).unwrap_or_default().to_lowercase(),
             model: model_name.excerpt(excerpt::NAME),
             cwd: extra.as_ref().and_then(steps::Extra::folder),

@@ -11,7 +11,7 @@ use crate::harness::json::{Field, List, Object};
 use crate::harness::tools::{Arguments, Tool, completed, number_after};
 use crate::harness::{Verdict, action};
 use crate::shell::ExitOne;
-use crate::text::{self, excerpt, path};
+use crate::text::{excerpt, path};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -98,7 +98,7 @@ impl Step<'_> {
     /// Of what does not change once the step is there, however its file is formatted.
     pub fn digest(&self) -> Key {
         let (at, said) = (self.timestamp.time(), self.text().decode());
-        text::digest(&format!("{} {at:?} {said}", self.source.tag()))
+        Key::of(format!("{} {at:?} {said}", self.source.tag()))
     }
 
     fn text(&self) -> Escaped<'_> {

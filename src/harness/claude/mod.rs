@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use super::json::Field;
 use super::recent::Recent;
 use super::{Content, Harness, Home, Identity, Sink, Verdict};
-use crate::text::{self, excerpt};
+use crate::text::excerpt;
 use context::Context;
 use record::Record;
 
@@ -200,7 +200,7 @@ impl Reader<'_> {
         let original = record.forked_from.as_ref().and_then(|origin| origin.message_uuid.id());
         match original.or(record.uuid.id()) {
             Some(uuid) => key(kind, uuid),
-            None => Key::of_parts(&[kind.as_bytes(), text::digest(self.text).as_bytes()]),
+            None => Key::of_parts(&[kind.as_bytes(), Key::of(self.text).as_bytes()]),
         }
     }
 }

@@ -16,7 +16,7 @@ use super::outputs::{self, Output, Status};
 use crate::harness::action::{self, Action};
 use crate::harness::escaped::Escaped;
 use crate::harness::recent::Recent;
-use crate::text::{self, patch};
+use crate::text::patch;
 
 const MAX_ACTIONS: usize = 64;
 
@@ -51,7 +51,7 @@ struct Script {
 impl Trace {
     pub fn of(action: &Action) -> Option<Self> {
         match &action.command {
-            Some(command) => Some(Self::Command(text::digest(&command.text))),
+            Some(command) => Some(Self::Command(Key::of(&command.text))),
             None => action
                 .effects
                 .iter()
@@ -77,7 +77,7 @@ impl Reader<'_> {
         for (call, trace) in traces.into_iter().rev() {
             self.state.scripts.unsettled.insert(call, trace);
         }
-        let digest = text::digest(source);
+        let digest = Key::of(source);
         let script = Script { at: self.at, step, digest, cell: None, actions, has_items: false };
         self.state.scripts.open.insert(key, script);
     }

@@ -1,5 +1,6 @@
 //! What each of Copilot CLI's tools does, and how a call ended.
 
+use ratchet_events::Key;
 use ratchet_events::fact::{Body, CallResult, Decider, Outcome};
 
 use super::Reader;
@@ -7,7 +8,7 @@ use super::record::{Data, Ending};
 use crate::harness::escaped::Escaped;
 use crate::harness::tools::{Awaited, Tool};
 use crate::harness::{Verdict, action};
-use crate::text::{digest, excerpt};
+use crate::text::excerpt;
 
 impl Reader<'_> {
     pub(super) fn call(&mut self, data: &Data) -> Verdict {
@@ -18,13 +19,13 @@ impl Reader<'_> {
         };
         let (key, cwd) = (self.key(), self.state.scope.cwd.as_deref());
         let (action, awaited) = tool(name, data).called(data.arguments, cwd);
-        self.state.open_calls.insert(digest(id), (key, awaited));
+        self.state.open_calls.insert(Key::of(id), (key, awaited));
         self.sink.push(Body::Call(action.into_call(key, self.agent.step.unwrap_or(key), name)));
         Verdict::Measured
     }
 
     pub(super) fn result(&mut self, data: &Data) {
-        let id = digest(data.tool_call_id.id().unwrap_or_default());
+        let id = Key::of(data.tool_call_id.id().unwrap_or_default());
         let Some((call, awaited)) = self.state.open_calls.remove(&id) else { return };
         let unsaid = Ending::default();
         let ending = data.result.as_deref().or(data.error.as_deref()).unwrap_or(&unsaid);
@@ -50,7 +51,7 @@ impl Reader<'_> {
 
     /// A call's start is written before it is approved, so its work begins here.
     pub(super) fn permission(&mut self, data: &Data) {
-        let id = digest(data.tool_call_id.id().unwrap_or_default());
+        let id = Key::of(data.tool_call_id.id().unwrap_or_default());
         let Some((&(call, _), answer)) = self.state.open_calls.get(&id).zip(data.result.as_deref())
         else {
             return;

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::recent::Recent;
 use super::tools::Awaited;
 use super::{Content, Harness, Home, Identity, Sink, Verdict};
-use crate::text::{self, excerpt, path};
+use crate::text::{excerpt, path};
 use record::{Data, Event};
 
 pub struct Copilot;
@@ -206,8 +206,8 @@ impl Reader<'_> {
     /// What the event's copies in other files share.
     fn key(&self) -> Key {
         match self.event.id.id() {
-            Some(id) => text::digest(&[id, self.event.timestamp.json()].concat()),
-            None => text::digest(self.text),
+            Some(id) => Key::of([id, self.event.timestamp.json()].concat()),
+            None => Key::of(self.text),
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::harness::escaped::Escaped;
 use crate::harness::json::List;
 use crate::harness::tools::{Awaited, Tool};
 use crate::harness::{Verdict, action};
-use crate::text::{digest, excerpt, path};
+use crate::text::{excerpt, path};
 
 impl Reader<'_> {
     pub(super) fn call(&mut self, update: &Update) -> Verdict {
@@ -122,7 +122,7 @@ fn tool(name: &str, meta: &ToolMeta, cwd: Option<&str>) -> Tool {
 fn shown(call: Key, output: &Output, text: Escaped) -> CallResult {
     if let Some(bytes) = output.stdout.json().strip_prefix('[').filter(|bytes| *bytes != "]") {
         let shown_bytes = memchr::memchr_iter(b',', bytes.as_bytes()).count() as u64 + 1;
-        let (shown_bytes, content) = (Some(shown_bytes), Some(digest(bytes)));
+        let (shown_bytes, content) = (Some(shown_bytes), Some(Key::of(bytes)));
         return CallResult { shown_bytes, content, ..CallResult::new(call) };
     }
     let detail = output.detail.as_ref().map(|it| it.content.or(it.tool_output_for_prompt));

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::recent::Recent;
 use super::tools::Awaited;
 use super::{Content, Harness, Home, Identity, Sink, Verdict};
-use crate::text::{self, excerpt, path};
+use crate::text::{excerpt, path};
 use record::{Event, Line, Meta, Update};
 
 pub struct Grok;
@@ -192,8 +192,8 @@ impl Reader<'_> {
     /// What the line's copies share. An event's number starts over with each process.
     fn line_key(&self) -> Key {
         match self.meta.event_id.id() {
-            Some(id) => text::digest(&[id, " ", self.meta.agent_timestamp_ms.json()].concat()),
-            None => text::digest(self.text),
+            Some(id) => Key::of([id, " ", self.meta.agent_timestamp_ms.json()].concat()),
+            None => Key::of(self.text),
         }
     }
 }

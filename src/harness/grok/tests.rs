@@ -1,4 +1,6 @@
 use super::*;
+use ratchet_events::Key;
+
 use crate::harness::testing;
 
 /// Each update gets a line of its own in session `s`.
@@ -17,7 +19,7 @@ fn update(kind: &str, fields: &str) -> String {
 }
 
 fn exchange(tool: &str, input: &str, status: &str, text: &str, output: &str) -> [String; 2] {
-    let id = format!(r#""toolCallId":"{}""#, text::digest(&[input, output].concat()));
+    let id = format!(r#""toolCallId":"{}""#, Key::of([input, output].concat()));
     let content = format!(r#""content":[{{"content":{{"text":"{text}"}}}}]"#);
     [
         update("tool_call", &format!(r#"{id},"title":"{tool}","rawInput":{input}"#)),

@@ -11,7 +11,7 @@ use super::record::{Counters, Update};
 use crate::harness::Verdict;
 use crate::harness::counters::Inclusive;
 use crate::harness::tools::key_within;
-use crate::text::{digest, excerpt};
+use crate::text::excerpt;
 
 const PICODOLLARS_PER_TICK: f64 = 100.0;
 
@@ -37,7 +37,7 @@ impl Reader<'_> {
                 Verdict::Measured
             }
         };
-        let prompt = digest(update.prompt_id.tag());
+        let prompt = Key::of(update.prompt_id.tag());
         while let Some((id, child)) = self.state.subagents.take(|_, child| child.prompt == prompt) {
             if child.finished && update.usage.is_present() {
                 self.sink.push(Body::Summed(Scope::link(&id)));
@@ -63,7 +63,7 @@ impl Reader<'_> {
         let scope = Scope { agent: Some(child.clone()), ..self.state.scope.clone() };
         self.sink.enter(&scope, self.at);
         self.sink.push(Body::Opened);
-        let prompt = digest(update.parent_prompt_id.tag());
+        let prompt = Key::of(update.parent_prompt_id.tag());
         self.state.subagents.insert(child, Subagent { prompt, finished: false });
     }
 

@@ -8,20 +8,20 @@ use super::record::{Block, Message};
 use crate::harness::action;
 use crate::harness::escaped::Escaped;
 use crate::harness::tools::{Awaited, Tool, key_within};
-use crate::text::{digest, starts_with_any};
+use crate::text::starts_with_any;
 
 impl Reader<'_> {
     pub(super) fn call(&mut self, block: &Block, step: Key) {
         let Some(id) = block.id.id() else { return };
         let (key, name) = (key_within(step, id), block.name.tag());
         let (action, awaited) = tool(name).called(block.arguments, self.state.scope.cwd.as_deref());
-        self.state.open_calls.insert(digest(id), (key, awaited));
+        self.state.open_calls.insert(Key::of(id), (key, awaited));
         self.sink.push(Body::Call(action.into_call(key, step, name)));
     }
 
     pub(super) fn result(&mut self, message: &Message) {
         let id = message.tool_call_id.id().unwrap_or_default();
-        let Some((call, awaited)) = self.state.open_calls.remove(&digest(id)) else { return };
+        let Some((call, awaited)) = self.state.open_calls.remove(&Key::of(id)) else { return };
         let texts = message.texts();
         let text = texts.first().copied().unwrap_or_default();
         let mut result = action::shown(call, &texts);

@@ -19,7 +19,7 @@ use super::escaped::Escaped;
 use super::recent::Recent;
 use super::tools::{Awaited, key_within};
 use super::{Content, Harness, Home, Identity, Sink, Verdict};
-use crate::text::{self, excerpt, path};
+use crate::text::{excerpt, path};
 use record::{Entry, Message};
 
 pub struct Pi;
@@ -198,8 +198,8 @@ impl Reader<'_> {
         let [role, began] = message.map(|it| [it.role, it.timestamp]).unwrap_or_default();
         let parts = [entry.kind, entry.timestamp, role, began].map(|part| part.json());
         match entry.timestamp.or(began).is_present() {
-            true => text::digest(&parts.concat()),
-            false => text::digest(&format!("{} {}", self.state.scope.session, self.sink.line())),
+            true => Key::of(parts.concat()),
+            false => Key::of(format!("{} {}", self.state.scope.session, self.sink.line())),
         }
     }
 }
