@@ -320,7 +320,7 @@ pub fn caveats<'a>(
 ) -> Vec<Caveat> {
     let requests = |count| counted(count, "request");
     let mut caveats = Vec::new();
-    if totals.unpriced_requests > 0 {
+    if totals.lacking_a_rate() > 0 {
         let models: BTreeSet<_> =
             unpriced_models.into_iter().map(|model| model.unwrap_or("no model recorded")).collect();
         let models = if models.is_empty() {
@@ -333,6 +333,10 @@ pub fn caveats<'a>(
             requests(totals.unpriced_requests)
         );
         caveats.push(Caveat::warning("UNPRICED_PRESENT", detail));
+    } else if totals.unpriced_requests > 0 {
+        let unpriced = requests(totals.unpriced_requests);
+        let detail = format!("costs leave out {unpriced} whose model or tokens were not recorded");
+        caveats.push(Caveat::info("UNPRICED_PRESENT", detail));
     }
     if totals.subscription_requests > 0 {
         let detail = format!(

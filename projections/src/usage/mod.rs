@@ -81,7 +81,7 @@ impl Projection for UsageView {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn feed(&self) -> Feed {

@@ -24,6 +24,8 @@ pub struct UsageSum {
     pub basis: Option<CostBasis>,
     /// Neither a list price nor a stated cost is known.
     pub unpriced_requests: u64,
+    /// Those of them that recorded no model or no tokens, so that no rate could price them.
+    pub unpriceable_requests: u64,
     pub subscription_requests: u64,
     /// Their output count may be a placeholder.
     pub incomplete_requests: u64,
@@ -52,6 +54,9 @@ pub struct UsageFields {
     pub list_cost_usd: Option<f64>,
     pub cost_basis: Option<CostBasis>,
     pub unpriced_requests: u64,
+    /// Those of them that a rate would price.
+    #[serde(skip)]
+    pub lacking_a_rate: u64,
     pub subscription_requests: u64,
 }
 
@@ -76,7 +81,10 @@ impl UsageSum {
         self.list_cost.record(list_cost);
         self.cost.record(cost);
         self.join_basis(Some(basis));
-        self.unpriced_requests += requests_if(list_cost.or(stated_cost).is_none());
+        let is_unpriced = list_cost.or(stated_cost).is_none();
+        self.unpriced_requests += requests_if(is_unpriced);
+        let is_unknown = usage.model.is_none() || usage.tokens.total().is_none();
+        self.unpriceable_requests += requests_if(is_unpriced && is_unknown);
         self.subscription_requests += requests_if(basis == CostBasis::Subscription);
         self.incomplete_requests += requests_if(!request.bill.stated.complete);
     }
@@ -86,6 +94,10 @@ impl UsageSum {
             (Some(left), Some(right)) if left != right => Some(CostBasis::Mixed),
             (left, right) => left.or(right),
         };
+    }
+
+    pub fn lacking_a_rate(&self) -> u64 {
+        self.unpriced_requests - self.unpriceable_requests
     }
 
     /// All the recorded buckets together.
@@ -106,6 +118,7 @@ impl UsageSum {
             list_cost_usd: self.list_cost.sum().map(dollars),
             cost_basis: self.basis,
             unpriced_requests: self.unpriced_requests,
+            lacking_a_rate: self.lacking_a_rate(),
             subscription_requests: self.subscription_requests,
         }
     }
@@ -131,6 +144,7 @@ impl AddAssign<&Self> for UsageSum {
         self.cost += other.cost;
         self.join_basis(other.basis);
         self.unpriced_requests += other.unpriced_requests;
+        self.unpriceable_requests += other.unpriceable_requests;
         self.subscription_requests += other.subscription_requests;
         self.incomplete_requests += other.incomplete_requests;
     }

@@ -1,6 +1,8 @@
 //! Checks of the store.
 
+use ratchet_events::capture;
 use ratchet_events::time::{self, DAY, Millis};
+use ratchet_projections::measure::percent;
 use ratchet_projections::query::coverage::{self, Coverage};
 use ratchet_projections::query::usage::{self, Grouping, Usage};
 use ratchet_projections::query::{Context, Query};
@@ -93,7 +95,10 @@ fn harness(row: &coverage::Row, context: &Context) -> Check {
         "{captured}, {coverage:.1}% of {} in scope understood",
         grouped(counts.in_scope)
     ));
-    match coverage < MIN_COVERAGE_PCT {
+    // No reader will ever find usage in what was written before the harness recorded any.
+    let too_old = row.unmeasured_shapes.get(capture::Coverage::PRE_INSTRUMENTATION);
+    let of_readable = percent(counts.measured, counts.in_scope - too_old.unwrap_or(&0));
+    match of_readable.is_some_and(|pct| pct < MIN_COVERAGE_PCT) {
         true => check.faults(
             "LOW_COVERAGE",
             "`ratchet query coverage` names the shapes; a newer ratchet may read them",
@@ -107,16 +112,16 @@ fn prices(store: &Store, context: &Context) -> Result<Option<Check>> {
     let usage = Usage::answer(&by_model, context)?;
     let (totals, rows) = (usage.summary.totals, usage.rows.iter());
     let requests = counted(totals.requests, "request");
-    if totals.unpriced_requests == 0 {
+    if totals.lacking_a_rate == 0 {
         return Ok((totals.requests > 0)
-            .then(|| Pipeline.fine("prices", format!("{requests}, none unpriced"))));
+            .then(|| Pipeline.fine("prices", format!("{requests}, none lacking a rate"))));
     }
-    let unpriced = rows.filter(|row| row.usage.unpriced_requests > 0).take(MODELS_NAMED);
+    let unpriced = rows.filter(|row| row.usage.lacking_a_rate > 0).take(MODELS_NAMED);
     let models: Vec<_> =
         unpriced.map(|row| row.key.as_deref().unwrap_or("no model named")).collect();
     let detail = format!(
-        "{} of {requests} unpriced: {}",
-        grouped(totals.unpriced_requests),
+        "{} of {requests} without a rate: {}",
+        grouped(totals.lacking_a_rate),
         models.join(", ")
     );
     let fix = format!("add a rate or an alias to {}", store.config_path().display());

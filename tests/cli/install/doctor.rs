@@ -80,3 +80,18 @@ fn settings_that_silence_the_hooks_are_named() {
     sandbox.ok(&["hook", "install"]);
     assert_eq!(caveats(&sandbox.json(&["doctor", "--no-mcp"])), ["HOOKS_DISABLED"; 2]);
 }
+
+#[test]
+fn what_a_harness_never_recorded_is_no_fault() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        ".gemini/antigravity/brain/c1/.system_generated/logs/transcript.jsonl",
+        r#"{"step_index":1,"source":"MODEL","type":"PLANNER_RESPONSE","status":"DONE","created_at":"2026-09-01T10:00:01Z"}"#,
+    );
+    sandbox.ok(&["run"]);
+    assert!(faults(&sandbox, DATA_ONLY).is_empty());
+    let usage = sandbox.json(&["daily"]);
+    assert_eq!(usage["totals"]["unpriced_requests"], 1);
+    let notes = usage["meta"]["caveats"].as_array().unwrap();
+    assert!(notes.iter().all(|caveat| caveat["severity"] == "info"), "{usage}");
+}
