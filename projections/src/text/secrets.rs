@@ -23,6 +23,18 @@ const SECRET_NAMES: &[&str] = &[
     "credential", "credentials", "authorization", "cookie", "signature",
 ];
 const SECRET_VARIABLES: &[&str] = &["_KEY", "_PASS", "_PWD", "_PAT", "_AUTH", "_DSN"];
+/// Commands whose one-letter option takes a password.
+#[rustfmt::skip]
+const PASSWORD_OPTIONS: &[(&str, &[&str])] = &[
+    ("-p", &[
+        "sshpass", "mongosh", "mongodump", "mongorestore", "docker login", "podman login", "registry login", "az login",
+        "oc login",
+    ]),
+    ("-a", &["redis-cli"]),
+    ("-P", &["sqlcmd", "mosquitto_", "zip "]),
+];
+/// These take it only with no space between, and else ask for it.
+const ATTACHED_PASSWORD: &[&str] = &["mysql", "mariadb"];
 const SCHEMES: &[&str] = &["bearer ", "basic ", "token "];
 
 pub fn mask(text: &str) -> Cow<'_, str> {
@@ -73,11 +85,8 @@ fn secret_at(text: &str, span: Range<usize>) -> Option<Range<usize>> {
         return Some(value_at(text, from(rest.strip_prefix(' ')?)))
             .filter(|value| value.len() >= MIN_TOKEN_CHARS);
     }
-    if word.len() > 2
-        && word.starts_with("-p")
-        && text[..span.start].rsplit(['|', ';', '&', '\n']).next()?.contains("mysql")
-    {
-        return Some(value_at(text, span.start + 2));
+    if let Some(password) = password_option(text, span.start) {
+        return Some(password).filter(|value| !text[value.clone()].starts_with('$'));
     }
     let assigned =
         rest.trim_start_matches(['"', '\'', '\\']).trim_start_matches(' ').strip_prefix(['=', ':']);
@@ -91,6 +100,20 @@ fn secret_at(text: &str, span: Range<usize>) -> Option<Range<usize>> {
     let value = value_at(text, from(value) + scheme.map_or(0, |scheme| scheme.len()));
     // A reference to a variable, or the next flag, gives nothing away.
     Some(value).filter(|value| !text[value.clone()].starts_with(['$', '-', '{']))
+}
+
+/// The value of the one-letter option at `start`, if its command takes a password there.
+fn password_option(text: &str, start: usize) -> Option<Range<usize>> {
+    const LOOK_BACK_BYTES: usize = 512;
+    let (option, rest) = text[start..].split_at_checked(2)?;
+    let (_, commands) = PASSWORD_OPTIONS.iter().find(|(known, _)| *known == option)?;
+    let before = &text[text.floor_char_boundary(start.saturating_sub(LOOK_BACK_BYTES))..start];
+    let command = before.rsplit(['|', ';', '&', '\n']).next()?;
+    let is_one_of = |names: &[&str]| names.iter().any(|name| command.contains(name));
+    let value = rest.strip_prefix([' ', '=']).unwrap_or(rest);
+    let is_attached = option == "-p" && value.len() == rest.len();
+    (is_one_of(commands) || is_attached && is_one_of(ATTACHED_PASSWORD))
+        .then(|| value_at(text, text.len() - value.len()))
 }
 
 fn is_token(word: &str) -> bool {
@@ -146,6 +169,11 @@ mod tests {
             ("psql postgres://ann:hun@ter2@db/app", "psql postgres://ann:[masked]@db/app"),
             ("deploy --token abc --fast", "deploy --token [masked] --fast"),
             ("mysql -uroot -phunter2 app", "mysql -uroot -p[masked] app"),
+            ("mariadb -p'two words' app", "mariadb -p'[masked]' app"),
+            ("docker login -u ann -p hunter2 hub", "docker login -u ann -p [masked] hub"),
+            ("sshpass -phunter2 ssh db", "sshpass -p[masked] ssh db"),
+            ("redis-cli -a 'hunter2' ping", "redis-cli -a '[masked]' ping"),
+            ("sqlcmd -U sa -P hunter2", "sqlcmd -U sa -P [masked]"),
             ("-----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA", "[masked]-----END RSA"),
             ("é AKIAIOSFODNN7EXAMPLE é", "é [masked] é"),
         ] {
@@ -160,6 +188,8 @@ mod tests {
             "max_tokens=100 and the token is fine",
             "TOKEN=$GITHUB_TOKEN gh pr list",
             "git clone ssh://git@host/app && git push -u origin main",
+            "mysql -u ann -p app; docker run -p 80:80 app; cargo test login -p app",
+            "docker login -p $SECRET",
             "use Token::Word; if token == 3",
         ] {
             assert_eq!(mask(text), text);
