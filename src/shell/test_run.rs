@@ -68,15 +68,21 @@ fn suite(words: &[Word]) -> Option<String> {
         "pytest", "py.test", "unittest", "tox", "nox", "jest", "vitest", "mocha", "ava", "rspec",
         "phpunit", "pest", "ctest", "bats", "gotestsum", "cargo nextest run", "cargo t",
     ];
-    const RUN_NOTHING: [&str; 7] =
-        ["--no-run", "--help", "-h", "--version", "--list", "--collect-only", "--dry-run"];
+    #[rustfmt::skip]
+    const RUN_NOTHING: &[&str] = &[
+        "--no-run", "--help", "-h", "--version", "--dry-run", "--list", "-list", "--listTests",
+        "--list-tests", "--collect-only", "--co", "--show-only", "--fixtures", "-DskipTests",
+    ];
     let stem = stem::of(words)?;
-    let has = |option: &str| words.iter().any(|word| word.text == option);
+    let has = |option: &str| words.iter().any(|word| word.text.split('=').next() == Some(option));
     let is_task = |task: &str| matches!(task.split([':', '-', '_']).next(), Some("test" | "tests"));
     let is_suite = RUNNERS.contains(&stem.as_str())
         || stem.rsplit_once(' ').is_some_and(|(_, task)| is_task(task))
         || (stem == "node" && has("--test"));
-    (is_suite && !RUN_NOTHING.into_iter().any(has)).then_some(stem)
+    let runs_nothing = RUN_NOTHING.iter().copied().any(has)
+        || (stem == "go test" && has("-c"))
+        || (stem == "ctest" && has("-N"));
+    (is_suite && !runs_nothing).then_some(stem)
 }
 
 #[cfg(test)]
@@ -96,6 +102,10 @@ mod tests {
             ("! pytest", Some(("pytest", false))),
             ("cargo test &", None),
             ("cargo test --no-run", None),
+            ("go test -list=. ./...", None),
+            ("go test -c", None),
+            ("jest --listTests", None),
+            ("mvn test -DskipTests", None),
             ("test -f x && echo cargo test", None),
         ] {
             let found = test_run(line);
