@@ -76,9 +76,11 @@ fn conformed(value: &Value, property: &Value) -> Result<Value, String> {
             .ok_or(format!("valid values are {}", names.join(", ")));
     }
     match property["type"].as_str() {
-        Some("integer") if !value.is_u64() => {
-            Err("valid values are whole numbers from 0 up".into())
-        }
+        // Clients also write 3 as `3.0`, and models as `"3"`.
+        Some("integer") => (value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()))
+            .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+            .map(|number| json!(number as u64))
+            .ok_or("valid values are whole numbers from 0 up".into()),
         Some("boolean") if !value.is_boolean() => Err("valid values are true and false".into()),
         Some("string") if !value.is_string() => Err("give a string".into()),
         _ => Ok(value.clone()),

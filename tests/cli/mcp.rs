@@ -140,6 +140,10 @@ fn a_bad_argument_is_a_tool_error_that_names_the_valid_values() {
         let error = client.call(tool, arguments, true);
         assert!(error["hint"].as_str().unwrap().contains(hint), "{error}");
     }
+    for limit in [json!(1.0), json!("1")] {
+        let answer = client.call("ratchet_query_sessions", json!({ "limit": limit }), false);
+        assert_eq!(answer["rows"].as_array().unwrap().len(), 1);
+    }
     assert_eq!(client.request("tools/call", json!({ "name": "nope" }))["error"]["code"], -32602);
 }
 
