@@ -42,8 +42,8 @@ pub struct OptOuts {
 /// Registers the servers and schedules the run. Hooks and skills are opt-in, so they are only
 /// brought up to date where they are installed.
 pub fn wire(machine: &Machine, opt_outs: OptOuts, editor: &mut Editor) -> Vec<Change> {
+    let mut changes = Vec::from_iter(store_left_behind(machine, editor));
     editor.ledger.note_wiring(machine.store.folder(), opt_outs);
-    let mut changes = Vec::new();
     if !opt_outs.no_mcp {
         changes.extend(mcp::register_everywhere(machine, editor));
     }
@@ -53,4 +53,16 @@ pub fn wire(machine: &Machine, opt_outs: OptOuts, editor: &mut Editor) -> Vec<Ch
     changes.extend(hooks::repoint(machine, editor));
     changes.extend(skills::refresh(machine, editor));
     changes
+}
+
+/// A `wire` from a shell that lacks the variable would otherwise start a second history unnoticed.
+fn store_left_behind(machine: &Machine, editor: &Editor) -> Option<Change> {
+    let (before, now) = (&editor.ledger.wired.as_ref()?.store, machine.store.folder());
+    let detail = format!(
+        "the wiring moves from this store to {}; to stay with it, set {} and run `ratchet wire` again",
+        now.display(),
+        machine::STORE_VARIABLE
+    );
+    let change = Change::new(Part::Store, Outcome::Skipped).at(before).because(detail);
+    (before != now && before.exists()).then_some(change)
 }

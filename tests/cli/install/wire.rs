@@ -165,6 +165,17 @@ fn a_relocated_store_is_the_store_of_every_client_and_the_scheduler() {
 }
 
 #[test]
+fn wiring_another_store_names_the_one_that_is_left() {
+    let sandbox = machine("cron");
+    let store = sandbox.path("store").display().to_string();
+    sandbox.ok(&["init", "--data-dir", &store]);
+    sandbox.ok(&["wire", "--data-dir", &store]);
+    let first = &sandbox.rows(&["wire"])[0];
+    assert_eq!((&first["part"], &first["path"]), (&json!("store"), &json!(store)));
+    assert!(sandbox.rows(&["wire"]).iter().all(|row| row["part"] != "store"));
+}
+
+#[test]
 fn a_users_additions_and_another_products_atlas_are_kept() {
     let sandbox = machine("cron");
     let theirs = json!({ "command": "npx", "args": ["mongodb-mcp-server"] });
