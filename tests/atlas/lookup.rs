@@ -42,12 +42,15 @@ fn one_door_reaches_every_index() {
         ("DATABASE_URL", ".env:1 key DATABASE_URL"),
         ("api.users", "api/users.py:1 module users"),
         ("client.js", "web/client.js:1 file client.js"),
+        ("web/client.js:2:7", "web/client.js:1 file client.js"),
+        ("`drain()`", "src/daemon.rs:5 method drain"),
         ("lib/net", "lib/net/open.c:1 directory lib/net"),
         ("Rate limits", "README.md:2 heading Rate limits"),
         ("-webkit-mask", "web/style.css:1 text -webkit-mask"),
     ] {
         assert_eq!(shop.first(query), first, "{query}");
     }
+    assert_eq!(shop.ask(&["file", "**/*.css"]).rows(), ["web/style.css:1 file style.css"]);
 }
 
 #[test]

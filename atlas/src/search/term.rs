@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::Verb;
+use crate::Language;
 use crate::symbol::{fold, url_shape};
 use crate::syntax::HTTP_METHODS;
 
 pub struct Term {
-    /// As typed, without the parentheses of a call.
+    /// As typed, but [`undecorated`].
     pub text: String,
     pub folded: String,
     /// Folded. A name that holds them all, in any order, is a neighbour.
@@ -24,8 +25,7 @@ pub struct Url {
 
 impl Term {
     pub fn new(query: &str, verb: Verb) -> Self {
-        let query = query.trim();
-        let text = query.strip_suffix("()").filter(|name| !name.is_empty()).unwrap_or(query);
+        let text = undecorated(query.trim(), verb);
         let dotted = text.replace("::", ".").replace("->", ".").replace('#', ".");
         let qualified = dotted.rsplit_once('.').and_then(|(owners, name)| {
             let is_owner = |part: &&str| !matches!(*part, "" | "crate" | "self" | "prototype");
@@ -56,6 +56,23 @@ impl Term {
         let path = inside.unwrap_or(&self.text).trim_start_matches("./").trim_end_matches('/');
         if path.is_empty() { &self.text } else { path }.to_owned()
     }
+}
+
+/// Without what prose, a compiler or a shell adds: `` `name` ``, `name()`, `a.rs:4:9`, `**/*.rs`.
+fn undecorated(query: &str, verb: Verb) -> &str {
+    let quoted = query.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+    let mut text = quoted.unwrap_or(query);
+    text = text.strip_suffix("()").unwrap_or(text);
+    if let Some((file, place)) = text.split_once(':')
+        && place.split([':', '-']).all(|number| number.parse::<u32>().is_ok())
+        && Language::of(file).is_some()
+    {
+        text = file;
+    }
+    if matches!(verb, Verb::File { .. }) {
+        text = text.trim_start_matches("**/").trim_start_matches('*');
+    }
+    if text.is_empty() { query } else { text }
 }
 
 impl Url {
