@@ -162,7 +162,7 @@ fn a_new_repository_is_not_briefed_on_the_folder_above_it() {
 #[test]
 fn mistyped_paths_and_one_off_scripts_are_no_traps() {
     let (sandbox, mut script) = (Sandbox::new(), session("s"));
-    script.act(Act::fail("cat -n src/mian.ts", "No such file")).act(Act::run(
+    script.act(Act::fail("cat -n scr/main.ts", "No such file")).act(Act::run(
         "cat -n src/main.ts",
         "",
         1,
