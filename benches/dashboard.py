@@ -135,7 +135,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=options.home.resolve().parent) as scratch:
         home = Path(scratch) / "home"
-        shutil.copytree(options.home, home, copy_function=os.link)
+        shutil.copytree(options.home, home, copy_function=os.link, ignore=lambda *_: [".ratchet"])
         session, environment = add_large_session(home), {"HOME": str(home), "TZ": "UTC"}
         ratchet = options.ratchet.resolve()
         subprocess.run([ratchet, "run"], env=environment, stdout=subprocess.DEVNULL, check=True)

@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use ratchet_events::Key;
 use ratchet_events::time::{HOUR, MINUTE, Millis};
@@ -20,6 +20,8 @@ use super::{load, save};
 use crate::store::Store;
 use crate::{Result, environment};
 
+/// In the store.
+const FOLDER: &str = "checks";
 const FRESH: Millis = 2 * MINUTE;
 /// How long an answer is shown when nothing will bring it up to date.
 const KEPT: Millis = HOUR;
@@ -172,6 +174,11 @@ fn review(answer: &Value) -> Option<Review> {
     Some(Review { at: environment::now(), state, checks })
 }
 
+/// When anything was last put in the cache.
+pub fn changed_at(store: &Store) -> Option<SystemTime> {
+    store.folder().join(FOLDER).metadata().ok()?.modified().ok()
+}
+
 fn path(store: &Store, url: &str) -> PathBuf {
-    store.folder().join("checks").join(format!("{}.json", Key::of(url)))
+    store.folder().join(FOLDER).join(format!("{}.json", Key::of(url)))
 }

@@ -25,6 +25,7 @@ use tokio::time::{sleep, timeout};
 use super::access::Door;
 use super::site::Site;
 use crate::Result;
+use crate::live::{checks, session_folders};
 
 /// Lets a burst of writes end before it is read.
 const SETTLE: Duration = Duration::from_millis(100);
@@ -59,7 +60,8 @@ pub async fn events(State((site, _)): State<(Arc<Site>, Door)>) -> impl IntoResp
 pub fn version(site: &Site, context: &Context) -> Result<Key> {
     let processes = site.source.store.processes(&catalog::watched_roots(context.views)?).alive;
     let logged = (context.log.head(), context.caveats);
-    let beside = (processes, site.devices.all()?, context.calendar.now / MINUTE);
+    let checked_at = checks::changed_at(&site.source.store);
+    let beside = (processes, checked_at, site.devices.all()?, context.calendar.now / MINUTE);
     Ok(Key::of(format!("{logged:?}{beside:?}")))
 }
 
@@ -142,5 +144,5 @@ fn folders(site: &Site, context: &Context) -> Result<Vec<PathBuf>> {
     let roots = catalog::watched_roots(context.views)?;
     let transcripts = roots.iter().map(|root| PathBuf::from(&root.path));
     let store = site.source.store.folder().to_owned();
-    Ok(transcripts.chain(crate::live::session_folders(&roots)).chain([store]).collect())
+    Ok(transcripts.chain(session_folders(&roots)).chain([store]).collect())
 }

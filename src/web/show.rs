@@ -25,9 +25,12 @@ pub trait Amount: Copy + Into<Option<f64>> {
         or_dash(self.into(), |share| format!("{share}%"))
     }
 
-    /// To two decimals at most.
+    /// To two decimals at most. A figure too small for those is not shown as nothing.
     fn decimal(self) -> String {
-        or_dash(self.into(), |figure| ((figure * 100.0).round() / 100.0).to_string())
+        or_dash(self.into(), |figure| match (figure * 100.0).round() / 100.0 {
+            0.0 if figure > 0.0 => "<0.01".to_owned(),
+            rounded => rounded.to_string(),
+        })
     }
 
     /// Of seconds.
