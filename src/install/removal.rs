@@ -84,11 +84,17 @@ fn binaries(machine: &Machine, dry_run: bool) -> Vec<Change> {
     [removed].into_iter().chain(foreign).collect()
 }
 
+/// What the dashboard and Since you left keep beside [`STORE_FILES`].
+const DASHBOARD_FILES: [&str; 4] = ["checks", "devices.json", "lan.key", "visit.json"];
+
 fn data(machine: &Machine, purge: bool, dry_run: bool) -> Vec<Change> {
     let (store, folder) = (&machine.store, machine.store.folder());
     let is_stores = |path: &PathBuf| match machine.relocated_store() {
         None => !path.ends_with("bin"),
-        Some(_) => store.exists() && STORE_FILES.iter().any(|name| path.ends_with(name)),
+        Some(_) => {
+            store.exists()
+                && STORE_FILES.iter().chain(&DASHBOARD_FILES).any(|name| path.ends_with(name))
+        }
     };
     let files: Vec<_> = entries(folder).into_iter().filter(is_stores).collect();
     if !purge {

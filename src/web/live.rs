@@ -70,6 +70,8 @@ pub async fn keep_watch(site: Arc<Site>) {
     loop {
         let is_stirred = timeout(POLL, site.pulse.stirred.notified()).await.is_ok();
         if site.pulse.version.receiver_count() == 0 || !(is_stirred || lookout.is_due()) {
+            // The allocator would keep what the largest page took until it is next asked for memory.
+            mimalloc::collect(true);
             continue;
         }
         sleep(SETTLE).await;
