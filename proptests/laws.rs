@@ -14,7 +14,8 @@ use crate::answers;
 use crate::history::{History, busy_history, history, unpriced_history};
 use crate::sandbox::Sandbox;
 
-const GROUPINGS: [&str; 7] = ["day", "week", "month", "session", "project", "model", "harness"];
+const GROUPINGS: [&str; 8] =
+    ["day", "week", "month", "session", "project", "model", "harness", "machine"];
 const TOKENS: [&str; 4] =
     ["input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"];
 

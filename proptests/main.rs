@@ -8,4 +8,5 @@ pub mod sandbox;
 mod answers;
 mod history;
 mod laws;
+mod merging;
 mod rewritten;

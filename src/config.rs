@@ -19,6 +19,8 @@ pub struct Config {
     pub aliases: BTreeMap<String, String>,
     /// More folders to read, by harness.
     pub roots: BTreeMap<String, Vec<PathBuf>>,
+    /// What this store's own work is listed under.
+    pub machine: Option<String>,
     pub bypass: friction::Settings,
     pub checks: crate::live::checks::Settings,
     /// The URL or folder that `update` reads.

@@ -1,5 +1,6 @@
 //! The edges of ratchet: everything that touches files, clocks, terminals and other programs.
 
+pub mod archive;
 pub mod cli;
 pub mod config;
 pub mod demo;

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::activity::{IntentNamed, Ran};
+use crate::archive::{FindingsImported, Forgotten, MachineNamed, Merged};
 use crate::capture::{Captured, Located, Moved, Normalized, Watched};
 use crate::codec::{self, DecodeError};
 use crate::note::Noted;
@@ -67,6 +68,10 @@ events! {
     11 => FixDeclared, version 1;
     12 => IntentNamed, version 1;
     13 => Noted, version 1;
+    14 => MachineNamed, version 1;
+    15 => Merged, version 1;
+    16 => Forgotten, version 1;
+    17 => FindingsImported, version 1;
     20 => Attended, version 1;
 }
 

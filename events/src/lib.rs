@@ -3,6 +3,7 @@
 //! This crate knows no harness and no view.
 
 pub mod activity;
+pub mod archive;
 pub mod capture;
 pub mod codec;
 pub mod database;

@@ -4,6 +4,7 @@
 //! gives the same answers.
 
 pub mod activity;
+pub mod archive;
 pub mod calendar;
 pub mod catalog;
 mod error;

@@ -15,6 +15,7 @@ pub static ALL: &[&dyn Projection] = &[
     &catalog::Sessions,
     &catalog::Places,
     &journal::Journal,
+    &crate::archive::Archive,
     &activity::intents::NamedIntents,
     &notes::Notes,
     &trail::Trails,

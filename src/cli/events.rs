@@ -166,6 +166,12 @@ fn summary(event: &Event, views: &Views) -> ratchet_projections::Result<String> 
         Event::Noted(event) => {
             format!("{} in batch {} of the spool", several(event.notes.len(), "note"), event.batch)
         }
+        Event::MachineNamed(event) => event.name.clone(),
+        Event::Merged(event) => format!("from {}", event.from),
+        Event::Forgotten(event) => several(event.sessions.iter().len(), "session id"),
+        Event::FindingsImported(event) => {
+            format!("{} from {}", several(event.findings.len(), "finding"), event.from)
+        }
         Event::Contested(event) => format!("{}: {}", event.shape.kind, event.reason),
         Event::FixDeclared(event) => format!("in {}: {}", project_name(&event.project), event.note),
         Event::Attended(event) => match event.sign {

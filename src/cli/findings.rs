@@ -1,13 +1,13 @@
-//! `ratchet findings`, and `ratchet findings contest`.
+//! `ratchet findings`, with `contest`, `export` and `import`.
 
 use ratchet_projections::findings;
 use ratchet_projections::query::Answer;
 use ratchet_projections::query::findings::{self as query, Params, Row, Status};
-use ratchet_projections::text::grouped;
+use ratchet_projections::text::{counted, grouped};
 use serde::Serialize;
 
 use super::output::{Column, DIM, NOT_MEASURED, Screen, Table};
-use super::{App, hotspots};
+use super::{App, hotspots, sharing};
 use crate::Result;
 
 #[derive(clap::Args)]
@@ -22,6 +22,10 @@ pub struct Findings {
 enum Verb {
     /// Mark a finding as disproved, for good
     Contest(Contest),
+    /// Write the findings, and nothing else, for another store
+    Export(sharing::Export),
+    /// Show another store's findings beside these
+    Import(sharing::Import),
 }
 
 #[derive(clap::Args)]
@@ -41,8 +45,11 @@ struct Outcome {
 
 impl Findings {
     pub fn run(self, app: &App) -> Result<()> {
-        if let Some(Verb::Contest(contest)) = self.verb {
-            return contest.run(app);
+        match self.verb {
+            Some(Verb::Contest(contest)) => return contest.run(app),
+            Some(Verb::Export(export)) => return export.run(app),
+            Some(Verb::Import(import)) => return import.run(app),
+            None => {}
         }
         let mut answer = app.ask::<query::Findings>(&self.params)?;
         hotspots::trim_caveats(app, &mut answer.meta.caveats);
@@ -86,10 +93,16 @@ pub(super) fn draw(screen: &mut Screen, rows: &[Row], hidden: u64) {
     ]);
     for row in rows {
         let name = |name: &Option<String>| name.as_deref().unwrap_or(NOT_MEASURED).to_owned();
-        let status = if row.status == Status::Contested { "contested" } else { "asserted" };
+        let stores = row.elsewhere.map_or(0, |elsewhere| elsewhere.stores);
+        let status = match (row.status, counted(stores, "other store")) {
+            (Status::Contested, _) => "contested".to_owned(),
+            (Status::Imported, stores) => format!("in {stores}"),
+            (Status::Asserted, others) if stores > 0 => format!("asserted, and in {others}"),
+            (Status::Asserted, _) => "asserted".to_owned(),
+        };
         let labels = [row.id.clone(), row.kind.clone(), name(&row.tool), name(&row.stem)];
         let counts = [row.occurrences, row.sessions, row.days].map(grouped);
-        table.row(labels.into_iter().chain(counts).chain([status.to_owned()]));
+        table.row(labels.into_iter().chain(counts).chain([status]));
     }
     match rows.is_empty() {
         true => screen.line("There are no findings."),

@@ -1,6 +1,7 @@
 //! The command line. To add a verb, give it a file with a `clap::Args` type that has a `run`, and a line in [`verbs!`].
 
 mod app;
+mod archive;
 mod away;
 mod blocks;
 mod brief;
@@ -12,6 +13,7 @@ mod events;
 mod explain;
 mod findings;
 mod fixes;
+mod forget;
 mod grade;
 mod hook;
 mod hook_bake;
@@ -28,6 +30,7 @@ mod replay;
 mod report;
 mod run;
 mod serve;
+mod sharing;
 mod since;
 mod stages;
 mod tables;
@@ -114,6 +117,16 @@ verbs! {
     Touch(trail::Touch),
     /// Ask a question and get JSON
     Query(query::Query),
+    /// Write requests, actions or signatures as JSON Lines, CSV or Parquet
+    Export(archive::Export),
+    /// Write transcripts back as they were, so that they can be resumed
+    Restore(archive::Restore),
+    /// Copy the store, while it is in use
+    Backup(archive::Backup),
+    /// Take in another machine's store
+    Merge(archive::Merge),
+    /// Erase sessions from the store, for good
+    Forget(forget::Forget),
     /// List the prices of models, or import more
     Rates(rates::Rates),
     /// Register the MCP servers and schedule `run`

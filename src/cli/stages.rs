@@ -38,6 +38,7 @@ impl HomeFlag {
 
     /// The user's own roots are kept fresh from now on, and come with those of the config.
     pub fn scan(&self, writer: &mut Writer, roots: &[Root]) -> Result<Scan> {
+        crate::archive::machine::name_this_machine(writer)?;
         if self.home.is_some() {
             return pipeline::scan(roots, &writer.views);
         }

@@ -70,6 +70,7 @@ pub(super) fn table(by: Grouping, rows: &[Row], totals: &UsageFields) -> Table {
         Grouping::Project => vec![Column::text("Project")],
         Grouping::Model => vec![Column::text("Model")],
         Grouping::Harness => vec![Column::label("Harness")],
+        Grouping::Machine => vec![Column::text("Machine")],
     };
     if by != Grouping::Session && rows.iter().any(|row| row.breakdown.is_some()) {
         labels.truncate(1);

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use ratchet_events::archive::Forgotten;
 use ratchet_events::capture::{Root, Source};
 use ratchet_projections::query::Caveat;
 use ratchet_projections::text::counted;
@@ -37,6 +39,8 @@ pub(super) struct Changed {
     pub before: Option<Stamp>,
     /// About how much of it is new.
     pub new_bytes: u64,
+    /// What must be left out of it. Capture fills this in, so that a scan costs no more.
+    pub tombstone: Option<Arc<Forgotten>>,
 }
 
 /// A file or folder that could not be read. It is tried again next time.
@@ -152,7 +156,14 @@ fn visit(
         };
         let new_bytes =
             before.and_then(|before| stamp.growth_since(&before)).unwrap_or(metadata.len());
-        changed.push(Changed { path: entry.path().to_owned(), source, content, before, new_bytes });
+        changed.push(Changed {
+            path: entry.path().to_owned(),
+            source,
+            content,
+            before,
+            new_bytes,
+            tombstone: None,
+        });
     }
     Ok(true)
 }

@@ -139,6 +139,16 @@ pub fn version(
     }))
 }
 
+/// How many whole versions there are.
+pub fn versions(
+    captures: impl Iterator<Item = Result<Vec<u8>, LogError>>,
+) -> Result<usize, LogError> {
+    let ends = |capture: Vec<u8>| {
+        parse_lines(&capture).filter_map(|(number, record)| assembly(number, record)).count()
+    };
+    captures.map(|capture| capture.map(ends)).sum()
+}
+
 fn assembly(number: u64, record: &str) -> Option<Assembly> {
     (number == END_OF_VERSION).then(|| serde_json::from_str(record).ok()).flatten()
 }

@@ -20,7 +20,7 @@ const OPENING: &str = r#"{"n":"#;
 const BETWEEN: &str = r#","record":"#;
 
 /// Appends one line. `record` writes JSON without a line break.
-fn push_line(lines: &mut Vec<u8>, number: u64, record: impl FnOnce(&mut Vec<u8>)) {
+pub fn push_line(lines: &mut Vec<u8>, number: u64, record: impl FnOnce(&mut Vec<u8>)) {
     lines.extend_from_slice(format!("{OPENING}{number}{BETWEEN}").as_bytes());
     record(lines);
     lines.extend_from_slice(b"}\n");

@@ -92,7 +92,7 @@ pub fn marks(capture: &[u8]) -> Vec<u64> {
 }
 
 /// Visits the last version of each row, those that were deleted since included.
-pub(super) fn each_latest<I: Iterator<Item = Result<Vec<u8>, LogError>>>(
+pub fn each_latest<I: Iterator<Item = Result<Vec<u8>, LogError>>>(
     captures: impl Fn() -> I,
     mut visit: impl FnMut(&str) -> Result<()>,
 ) -> Result<()> {

@@ -2,6 +2,7 @@
 //!
 //! Writers take turns on a lock file. Readers take no lock and never wait.
 
+mod draft;
 mod reader;
 mod spool;
 mod verify;
@@ -11,6 +12,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+pub use self::draft::copy_if_present;
 pub use self::reader::{Freshness, Reader};
 pub use self::spool::Spool;
 pub use self::verify::Verdict;
@@ -93,11 +95,7 @@ impl Store {
 
     /// Tightens a folder that the user made for the store. One with other things in it is theirs.
     fn make_private(&self) -> Result<()> {
-        let ours = |entry: fs::DirEntry| {
-            ["lock", "config.toml", "log.redb.new"].iter().any(|name| entry.file_name() == *name)
-        };
-        if fs::read_dir(&self.folder).map_err(Error::io("read", &self.folder))?.flatten().all(ours)
-        {
+        if !self.holds_other_files() {
             let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
             fs::set_permissions(&self.folder, owner_only)
                 .map_err(Error::io("protect", &self.folder))?;
@@ -105,7 +103,30 @@ impl Store {
         Ok(())
     }
 
-    fn require(&self) -> Result<()> {
+    /// Whether the folder has anything but what comes before a store's log.
+    pub fn holds_other_files(&self) -> bool {
+        let ours = |entry: fs::DirEntry| {
+            ["lock", "config.toml", "log.redb.new"].iter().any(|name| entry.file_name() == *name)
+        };
+        !fs::read_dir(&self.folder).into_iter().flatten().flatten().all(ours)
+    }
+
+    /// Whether this is `other`, or lies in its folder, by whatever links.
+    pub fn is_within(&self, other: &Self) -> bool {
+        let real = self.folder.ancestors().find_map(|folder| folder.canonicalize().ok());
+        real.zip(other.folder.canonicalize().ok()).is_some_and(|(it, other)| it.starts_with(other))
+    }
+
+    /// A slip of `-o` must not replace the only copy of old transcripts.
+    pub fn refuse_output(&self, path: &Path) -> Result<()> {
+        let real = path.canonicalize().ok();
+        match real.is_some() && real == self.log_path().canonicalize().ok() {
+            true => Err(Error::usage(format!("{} is the store's log", path.display()))),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn require(&self) -> Result<()> {
         match self.log_path().try_exists() {
             Ok(true) => Ok(()),
             Err(error) if error.kind() != std::io::ErrorKind::NotADirectory => {

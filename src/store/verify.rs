@@ -36,7 +36,7 @@ impl Store {
     }
 
     /// The log alone, whatever state the views are in.
-    fn snapshot(&self) -> Result<Snapshot, LogError> {
+    pub fn snapshot(&self) -> Result<Snapshot, LogError> {
         Snapshot::open(&self.log_path()).or_else(|error| match (&error, self.lock()) {
             // Only a writable open repairs what a killed writer left.
             (LogError::Storage(_), Ok(_lock)) => {

@@ -4,6 +4,7 @@ pub mod in_place;
 pub mod sandbox;
 
 mod activity;
+mod archive;
 mod attribution;
 mod bad_input;
 mod blocks;

@@ -195,3 +195,14 @@ fn a_server_that_cannot_start_says_why() {
     assert!(sandbox.fails(1, &["serve", "--port", port]).contains("another --port"));
     assert!(sandbox.fails(2, &["demo", "--port", "0"]).contains("--serve"));
 }
+
+#[test]
+fn a_running_server_moves_to_the_log_that_forget_writes() {
+    let sandbox = with_a_session();
+    let server = Server::start(&sandbox, &[]);
+    let cookie = server.sign_in();
+    assert!(server.get("/history", &[&cookie]).body.contains(SECRET_WORDS));
+    sandbox.ok(&["forget", "--session", "s1", "--yes"]);
+    let reply = server.get("/history", &[&cookie]);
+    assert!(reply.status == 200 && !reply.body.contains(SECRET_WORDS));
+}

@@ -2,6 +2,7 @@
 //! whose golden file is released; add one for the new version.
 
 use ratchet_events::activity::*;
+use ratchet_events::archive::*;
 use ratchet_events::capture::*;
 use ratchet_events::fact::*;
 use ratchet_events::note::*;
@@ -88,6 +89,14 @@ pub fn events() -> Vec<Event> {
         Attended { at: AT, sign: Sign::AwayModeOn }.into(),
         Attended { at: AT, sign: Sign::AwayModeOff }.into(),
         IntentNamed { project: "/r".into(), name: text("guest checkout"), from: AT }.into(),
+        MachineNamed { name: "desk".into() }.into(),
+        Merged {
+            from: "lap".into(),
+            origins: vec![(None, vec![generation]), (text("lap"), vec![])],
+        }
+        .into(),
+        forgotten().into(),
+        findings_imported().into(),
     ]
 }
 
@@ -303,4 +312,17 @@ fn noted() -> Noted {
         Note::Typed { at: AT },
     ];
     Noted { batch: 3, notes, unreadable: 1 }
+}
+
+fn forgotten() -> Forgotten {
+    let [sessions, kin, records, texts, statements] =
+        ["a", "b", "c", "d", "e"].map(|name| Digests::from_iter([Key::of(name)]));
+    Forgotten { sessions, kin, records, texts, statements }
+}
+
+fn findings_imported() -> FindingsImported {
+    let shape = Shape { kind: "REPEAT".into(), tool: text("Read"), stem: None };
+    let counts = ShapeCounts { occurrences: 7, sessions: 2, days: 3 };
+    let findings = vec![SharedFinding { shape, counts, contested: true }];
+    FindingsImported { from: "team".into(), findings }
 }

@@ -9,8 +9,8 @@ pub(crate) use links::holders;
 pub use places::{Places, place_history};
 pub(crate) use sessions::{Entry, entries, families};
 pub use sessions::{
-    SessionId, Sessions, last_normalized, session_id, session_ids, sessions_changed,
-    sessions_normalized,
+    SessionId, Sessions, generations_of, last_normalized, session_id, session_ids,
+    sessions_changed, sessions_normalized,
 };
 pub use sources::{
     Generation, HarnessCoverage, Piece, Reading, Sources, bytes_from, counts_by_time, coverage,

@@ -166,6 +166,15 @@ fn select(views: &Views, wanted: impl Fn(&Known) -> bool) -> Result<Vec<Key>> {
     Ok(keys)
 }
 
+/// The generations that hold any of a session's facts.
+pub fn generations_of(views: &Views, session: Key) -> Result<BTreeSet<Key>> {
+    let generation = |(_, entry)| match entry {
+        Entry::Facts { generation, .. } => Some(generation),
+        _ => None,
+    };
+    Ok(entries(views, session)?.into_iter().filter_map(generation).collect())
+}
+
 pub(crate) fn entries(views: &Views, session: Key) -> Result<Vec<(Position, Entry)>> {
     views.under(&ENTRIES, &session)
 }

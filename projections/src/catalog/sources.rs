@@ -28,6 +28,8 @@ pub struct Generation {
     pub source: Source,
     /// Every path that they were seen at.
     pub paths: Vec<String>,
+    /// Where each of those belongs in a home.
+    pub home_paths: Vec<String>,
 }
 
 /// One capture of a generation.
@@ -88,7 +90,7 @@ impl Projection for Sources {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn feed(&self) -> Feed {
@@ -109,15 +111,13 @@ impl Projection for Sources {
                     fold.normalized(recorded.head.position, normalized)?
                 }
                 Event::Moved(moved) => {
-                    let mut paths = generation(views, moved.generation)?
-                        .map(|known| known.paths)
+                    let (mut paths, mut home_paths) = generation(views, moved.generation)?
+                        .map(|known| (known.paths, known.home_paths))
                         .unwrap_or_default();
                     paths.push(moved.to.path.clone());
-                    views.put(
-                        &GENERATIONS,
-                        &moved.generation,
-                        &Generation { source: moved.to.clone(), paths },
-                    )?;
+                    home_paths.push(moved.to.home_path.clone());
+                    let known = Generation { source: moved.to.clone(), paths, home_paths };
+                    views.put(&GENERATIONS, &moved.generation, &known)?;
                 }
                 Event::Watched(watched) => {
                     views.update(&WATCHED, &(), |roots| roots.extend(watched.roots.clone()))?
@@ -145,7 +145,11 @@ impl Fold<'_> {
                 self.views.put(
                     &GENERATIONS,
                     &key,
-                    &Generation { source: source.clone(), paths: vec![source.path.clone()] },
+                    &Generation {
+                        source: source.clone(),
+                        paths: vec![source.path.clone()],
+                        home_paths: vec![source.home_path.clone()],
+                    },
                 )?;
                 let mut is_new = false;
                 self.views.update(

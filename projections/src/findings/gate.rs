@@ -2,7 +2,7 @@
 
 use ratchet_events::verdict::Shape;
 
-use crate::friction::{Spot, Target};
+use crate::friction::{Kind, Spot, Target};
 
 /// The harnesses' own tools.
 #[rustfmt::skip]
@@ -54,6 +54,13 @@ pub fn shape_of(spot: &Spot) -> Shape {
         tool: spot.tool().map(|tool| portable_tool(tool).to_owned()),
         stem,
     }
+}
+
+/// Whether a shape from outside is one that [`shape_of`] could have given.
+pub fn is_portable(Shape { kind, tool, stem }: &Shape) -> bool {
+    Kind::named(kind).is_some_and(|known| known.name() == kind)
+        && tool.as_deref().is_none_or(|tool| tool == "mcp" || portable_tool(tool) == tool)
+        && stem.as_ref().is_none_or(|stem| portable_stem(stem).as_ref() == Some(stem))
 }
 
 fn portable_tool(tool: &str) -> &'static str {

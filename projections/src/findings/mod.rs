@@ -1,13 +1,16 @@
 //! Shapes of friction that have persisted, with nothing local in them, and the contests of them.
 
 mod gate;
+mod imported;
 mod spread;
 
+use ratchet_events::time::Millis;
 use ratchet_events::verdict::{Contested, Shape, ShapeCounts};
 use ratchet_events::{Event, Key, Recorded};
 use serde::{Deserialize, Serialize};
 
-pub use self::gate::shape_of;
+pub use self::gate::{is_portable, shape_of};
+pub use self::imported::{Elsewhere, elsewhere, imports};
 pub(crate) use self::spread::Spread;
 use crate::text::Excerpt;
 use crate::{Error, Feed, Projection, Result, Table, Views, ids};
@@ -20,6 +23,8 @@ const REASON_CHARS: usize = 1_000;
 
 /// Every shape that the last sweep saw, persistent or not, and every one that was contested.
 const SHAPES: Table<Shape, Finding> = Table::new("findings/shapes");
+/// When and why the contest in force was made.
+const CONTESTS: Table<Shape, (Millis, String)> = Table::new("findings/contests");
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
@@ -37,7 +42,7 @@ impl Projection for Findings {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn feed(&self) -> Feed {
@@ -46,29 +51,37 @@ impl Projection for Findings {
 
     fn apply(&self, events: &[Recorded], views: &Views) -> Result<()> {
         events.iter().try_for_each(|recorded| match &recorded.event {
-            Event::Swept(swept) => swept
-                .changed
-                .iter()
-                .try_for_each(|(shape, counts)| record(views, shape, *counts, None)),
-            Event::Contested(Contested { shape, counts, reason }) => {
-                record(views, shape, *counts, Some(Excerpt::new(reason, REASON_CHARS)))
+            Event::Swept(swept) => {
+                swept.changed.iter().try_for_each(|(shape, counts)| count(views, shape, *counts))
             }
+            Event::Contested(contested) => freeze(views, recorded.at, contested),
+            Event::FindingsImported(import) => imported::record(views, recorded.at, import),
             _ => Ok(()),
         })
     }
 }
 
-fn record(
-    views: &Views,
-    shape: &Shape,
-    counts: ShapeCounts,
-    contest: Option<Excerpt>,
-) -> Result<()> {
-    if views.get(&SHAPES, shape)?.is_some_and(|known| known.contest.is_some()) {
+fn count(views: &Views, shape: &Shape, counts: ShapeCounts) -> Result<()> {
+    if views.get(&CONTESTS, shape)?.is_some() {
         return Ok(());
     }
-    let exists = counts.occurrences > 0 || contest.is_some();
-    views.set(&SHAPES, shape, exists.then_some(&Finding { shape: shape.clone(), counts, contest }))
+    let finding = Finding { shape: shape.clone(), counts, contest: None };
+    views.set(&SHAPES, shape, (counts.occurrences > 0).then_some(&finding))
+}
+
+/// Of the contests that merged stores made of one shape, the earliest stands.
+fn freeze(
+    views: &Views,
+    at: Millis,
+    Contested { shape, counts, reason }: &Contested,
+) -> Result<()> {
+    let made = (at, reason.clone());
+    if views.get(&CONTESTS, shape)?.is_some_and(|standing| standing <= made) {
+        return Ok(());
+    }
+    views.put(&CONTESTS, shape, &made)?;
+    let contest = Some(Excerpt::new(reason, REASON_CHARS));
+    views.put(&SHAPES, shape, &Finding { shape: shape.clone(), counts: *counts, contest })
 }
 
 impl Finding {
@@ -97,6 +110,20 @@ pub fn all(views: &Views) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
+/// The shapes that other stores assert and this one does not, with its own counts of them.
+pub fn only_imported(views: &Views) -> Result<Vec<Finding>> {
+    let mut asserted: Vec<_> = elsewhere(views)?.into_iter().filter(|it| it.1.stores > 0).collect();
+    asserted.sort_by_key(|(_, elsewhere)| std::cmp::Reverse(elsewhere.occurrences));
+    let (own, mut findings) = (all(views)?, Vec::new());
+    for (shape, _) in asserted {
+        if own.iter().all(|finding| finding.shape != shape) {
+            let counts = views.get(&SHAPES, &shape)?.map(|seen| seen.counts).unwrap_or_default();
+            findings.push(Finding { shape, counts, contest: None });
+        }
+    }
+    Ok(findings)
+}
+
 /// The finding with this id, or the only one whose id starts so.
 pub fn named(views: &Views, given: &str) -> Result<Finding> {
     if given.trim().starts_with("h-") {
@@ -109,7 +136,7 @@ pub fn named(views: &Views, given: &str) -> Result<Finding> {
     ids::pick(
         "finding",
         given,
-        all(views)?.into_iter().map(|finding| (finding.id(), finding)).collect(),
+        [all(views)?, only_imported(views)?].concat().into_iter().map(|it| (it.id(), it)).collect(),
     )
 }
 

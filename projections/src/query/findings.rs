@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::friction::{single_machine, sweep_caveat};
 use super::{Answer, Caveat, Context, Query};
 use crate::Result;
-use crate::findings::{self, Finding, MIN_DAYS, MIN_SESSIONS};
+use crate::findings::{self, Elsewhere, Finding, MIN_DAYS, MIN_SESSIONS};
 use crate::friction::Kind;
 use crate::text::Excerpt;
 
@@ -42,6 +42,8 @@ pub struct Row {
     pub claim: String,
     /// Why it was contested.
     pub reason: Option<Excerpt>,
+    /// What imported findings say about the shape.
+    pub elsewhere: Option<Elsewhere>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -49,6 +51,8 @@ pub struct Row {
 pub enum Status {
     Asserted,
     Contested,
+    /// Only other stores assert it.
+    Imported,
 }
 
 #[derive(Debug, Serialize)]
@@ -74,14 +78,20 @@ impl Query for Findings {
             .into_iter()
             .partition(|finding| finding.contest.is_none());
         let totals = Counts { asserted: asserted.len() as u64, contested: contested.len() as u64 };
-        let nothing_yet = (totals.asserted + totals.contested == 0).then(|| {
+        let imported = findings::only_imported(context.views)?;
+        let nothing_yet = (totals.asserted + totals.contested == 0 && imported.is_empty()).then(|| {
             let detail = format!("no shape was seen in {MIN_SESSIONS} or more sessions and on {MIN_DAYS} or more days yet");
             Caveat::info("NOTHING_PERSISTED", detail)
         });
-        let ranked =
-            (1..).zip(asserted).map(|(rank, finding)| Row { rank: Some(rank), ..finding.into() });
-        let rows =
-            ranked.chain(contested.into_iter().filter(|_| params.all).map(Row::from)).collect();
+        let elsewhere = findings::elsewhere(context.views)?;
+        let row = |finding: Finding| Row {
+            elsewhere: elsewhere.get(&finding.shape).copied(),
+            ..finding.into()
+        };
+        let ranked = (1..).zip(asserted).map(|(rank, it)| Row { rank: Some(rank), ..row(it) });
+        let imported = imported.into_iter().map(|it| Row { status: Status::Imported, ..row(it) });
+        let contested = contested.into_iter().filter(|_| params.all).map(row);
+        let rows = ranked.chain(imported).chain(contested).collect();
         Ok(Answer::new(rows, Summary { totals })
             .with_caveats(sweep_caveat(context.views)?)
             .with_caveats(nothing_yet)
@@ -112,6 +122,7 @@ impl From<Finding> for Row {
             days: counts.days,
             claim,
             reason: contest,
+            elsewhere: None,
         }
     }
 }

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Caveat, Context, Query};
+use crate::archive::Machines;
 use crate::calendar::{Calendar, Period};
 use crate::text::{Excerpt, counted, grouped};
 use crate::usage::{self, Series, UsageFields, UsageSum};
@@ -61,6 +62,7 @@ pub enum Grouping {
     Project,
     Model,
     Harness,
+    Machine,
 }
 
 #[derive(Debug, Serialize)]
@@ -109,7 +111,7 @@ type ByModel = BTreeMap<Option<String>, UsageSum>;
 impl Query for Usage {
     const NAME: &'static str = "usage";
     const ABOUT: &'static str =
-        "Tokens and cost by day, week, month, session, project, model or harness";
+        "Tokens and cost by day, week, month, session, project, model, harness or machine";
     type Params = Params;
     type Row = Row;
     type Summary = Summary;
@@ -125,6 +127,9 @@ impl Query for Usage {
             by,
             calendar: &context.calendar,
             range: whole_slots(selection, &context.calendar)?,
+            machines: (by == Grouping::Machine)
+                .then(|| Machines::load(context.views))
+                .transpose()?,
             groups: BTreeMap::new(),
         };
         let mut visit = |session, series: &Series| {
@@ -136,9 +141,11 @@ impl Query for Usage {
             }
         };
         match by {
-            Grouping::Session => usage::each_session_series(context.views, |session, series| {
-                visit(Some(session), series)
-            })?,
+            Grouping::Session | Grouping::Machine => {
+                usage::each_session_series(context.views, |session, series| {
+                    visit(Some(session), series)
+                })?
+            }
             _ => usage::each_series(context.views, |series| visit(None, series))?,
         }
 
@@ -191,6 +198,7 @@ struct Fold<'a> {
     by: Grouping,
     calendar: &'a Calendar,
     range: Range<Millis>,
+    machines: Option<Machines>,
     groups: BTreeMap<Group, ByModel>,
 }
 
@@ -230,6 +238,9 @@ impl Fold<'_> {
                 Grouping::Project => labels.project.clone().map(Group::Named),
                 Grouping::Model => labels.model.clone().map(Group::Named),
                 Grouping::Harness => Some(Group::Named(labels.harness.clone())),
+                Grouping::Machine => (self.machines.as_ref().zip(session))
+                    .and_then(|(machines, session)| machines.of(session))
+                    .map(|machine| Group::Named(machine.to_owned())),
             };
             let total = self
                 .groups

@@ -218,3 +218,16 @@ impl<'a> Action<'a> {
         self.call.effects.iter().zip(self.files.iter().map(Option::as_ref))
     }
 }
+
+pub fn outcome_name(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Running => "background",
+        Outcome::Succeeded => "succeeded",
+        Outcome::NoMatch => "no_match",
+        Outcome::Failed => "failed",
+        Outcome::Rejected => "rejected",
+        Outcome::Denied => "denied",
+        Outcome::Interrupted => "interrupted",
+        Outcome::NeverRan => "never_ran",
+    }
+}

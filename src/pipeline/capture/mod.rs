@@ -6,10 +6,11 @@ mod resume;
 
 use std::collections::BTreeMap;
 use std::io;
+use std::sync::Arc;
 
 use ratchet_events::capture::{Captured, Form, Moved};
-use ratchet_projections::parallel;
 use ratchet_projections::query::Caveat;
+use ratchet_projections::{archive, parallel};
 
 use super::discover::{self, Changed, Problem, Scan};
 use super::locate::Locating;
@@ -102,10 +103,14 @@ fn report(
 /// `progress` is told of each run of bytes as it is stored.
 pub fn capture(
     writer: &mut Writer,
-    scan: Scan,
+    mut scan: Scan,
     depth: Depth,
     progress: &dyn Fn(u64),
 ) -> Result<Captures> {
+    if !scan.is_unchanged() {
+        let tombstone = archive::tombstone(&writer.views)?.map(Arc::new);
+        scan.changed.iter_mut().for_each(|file| file.tombstone.clone_from(&tombstone));
+    }
     let mut captures = Captures { sources: scan.sources, new_bytes: 0, problems: scan.problems };
     let (mut done, mut locating) = (Vec::new(), Locating::default());
     let Writer { log, views, .. } = writer;

@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Read, Seek};
 use ratchet_events::Key;
 use ratchet_projections::catalog::Piece;
 
+use crate::archive::sieve::sifted;
 use crate::pipeline::discover::Changed;
 use crate::pipeline::stamps::Stamp;
 
@@ -16,7 +17,8 @@ const WHOLE_COMPARISON_BYTES: u64 = 32 << 20;
 /// A source's plain bytes.
 pub enum Input {
     Plain(BufReader<File>),
-    Compressed(zstd::Decoder<'static, BufReader<File>>),
+    /// Decompressed, or without what was forgotten.
+    Filtered(Box<dyn Read>),
 }
 
 impl Input {
@@ -24,9 +26,11 @@ impl Input {
     pub fn from_start(file: &Changed, handle: &File) -> io::Result<Self> {
         let mut handle = handle.try_clone()?;
         handle.rewind()?;
-        Ok(match file.source.path.ends_with(".zst") {
-            true => Self::Compressed(zstd::Decoder::new(handle)?),
-            false => Self::Plain(BufReader::new(handle)),
+        let filtered = |input| Self::Filtered(sifted(file.tombstone.as_ref(), &file.source, input));
+        Ok(match (file.source.path.ends_with(".zst"), &file.tombstone) {
+            (true, _) => filtered(Box::new(zstd::Decoder::new(handle)?) as Box<dyn Read>),
+            (false, Some(_)) => filtered(Box::new(handle)),
+            (false, None) => Self::Plain(BufReader::new(handle)),
         })
     }
 
@@ -63,7 +67,7 @@ impl Input {
         bytes.reserve(wanted);
         match self {
             Self::Plain(plain) => plain.take(wanted as u64).read_to_end(bytes),
-            Self::Compressed(compressed) => compressed.take(wanted as u64).read_to_end(bytes),
+            Self::Filtered(filtered) => filtered.take(wanted as u64).read_to_end(bytes),
         }
     }
 }

@@ -135,14 +135,5 @@ fn subject<'a>(action: &'a Action) -> Option<&'a str> {
 }
 
 fn outcome_name(outcome: Outcome) -> Option<&'static str> {
-    Some(match outcome {
-        Outcome::Succeeded => return None,
-        Outcome::Running => "background",
-        Outcome::NoMatch => "no_match",
-        Outcome::Failed => "failed",
-        Outcome::Rejected => "rejected",
-        Outcome::Denied => "denied",
-        Outcome::Interrupted => "interrupted",
-        Outcome::NeverRan => "never_ran",
-    })
+    (outcome != Outcome::Succeeded).then(|| crate::session::outcome_name(outcome))
 }

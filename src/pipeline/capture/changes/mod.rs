@@ -4,7 +4,7 @@ mod database;
 mod document;
 mod sqlite;
 
-use ratchet_events::capture::{Captured, Source};
+use ratchet_events::capture::{Captured, Form, Source};
 use ratchet_events::{Key, Snapshot};
 use ratchet_projections::Views;
 use ratchet_projections::catalog::{self, Piece};
@@ -13,6 +13,7 @@ use ratchet_projections::parallel::Emit;
 use super::append::{CAPTURE_BYTES, compression_context};
 use super::{Depth, Message, Stop};
 use crate::Result;
+use crate::archive::sieve::Sieve;
 use crate::harness::{self, Content};
 use crate::pipeline::discover::Changed;
 use crate::pipeline::normalize::Normalizer;
@@ -75,6 +76,8 @@ struct Changes<'a> {
     depth: Depth,
     /// Lines that wait for [`Changes::flush`].
     lines: Vec<u8>,
+    /// Set if anything was ever forgotten.
+    sieve: Option<Sieve>,
 }
 
 impl<'a> Changes<'a> {
@@ -89,7 +92,26 @@ impl<'a> Changes<'a> {
         let pieces = generation.map(|key| catalog::pieces(views, key)).transpose()?;
         let pieces = pieces.unwrap_or_default();
         let (end, normalizer, lines) = (pieces.last().map_or(0, Piece::end), None, Vec::new());
-        Ok(Self { log, views, emit, source, generation, pieces, end, normalizer, depth, lines })
+        let mut sieve = file.tombstone.as_ref().map(|tombstone| Sieve::new(tombstone, &source));
+        // A row says whose it is, but a document's item may not.
+        if let Some(sieve) = sieve.as_mut().filter(|_| source.form == Form::Versions) {
+            for capture in catalog::bytes_from(log, &pieces, 0) {
+                sieve.sift(&capture?, |_| ());
+            }
+        }
+        Ok(Self {
+            log,
+            views,
+            emit,
+            source,
+            generation,
+            pieces,
+            end,
+            normalizer,
+            depth,
+            lines,
+            sieve,
+        })
     }
 
     fn is_full(&self) -> bool {
@@ -98,6 +120,9 @@ impl<'a> Changes<'a> {
 
     /// Makes one capture of the waiting lines, if there are any, and gives its generation and offset.
     fn flush(&mut self) -> Result<Option<(Key, u64)>, Stop> {
+        if let Some(sieve) = &mut self.sieve {
+            self.lines = sieve.sift(&self.lines, |_| ());
+        }
         if self.lines.is_empty() {
             return Ok(None);
         }

@@ -1,0 +1,258 @@
+//! Works out what a `forget` would erase, and the tombstone that would keep it away.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use ratchet_events::archive::Forgotten;
+use ratchet_events::fact::{Body, Effect};
+use ratchet_events::{Key, Snapshot};
+use ratchet_projections::catalog::{self, Generation, SessionId};
+use ratchet_projections::query::{Caveat, Context};
+use ratchet_projections::session::{self, Family, Session};
+use ratchet_projections::text::counted;
+use ratchet_projections::{Views, archive, parallel, usage};
+
+use crate::Result;
+use crate::archive::content::{self, Runs};
+use crate::archive::sieve::{Fate, Line, Sieve, record_key};
+use crate::archive::strings;
+
+/// A subagent's id of this length is unique, so it can be forgotten like a session's.
+const UNIQUE_ID_CHARS: usize = 16;
+
+pub enum Subject {
+    Session(String),
+    Project(String),
+    Before(String),
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub sessions: BTreeMap<Key, SessionId>,
+    /// The root of a project that goes whole.
+    pub project: Option<String>,
+    /// How many lines are erased or starred.
+    pub lines: u64,
+    /// The files that hold those lines now, or did when another machine's store was merged.
+    pub files: BTreeSet<String>,
+    pub caveats: Vec<Caveat>,
+    /// This `forget`'s own part of the tombstone.
+    pub(super) forgotten: Forgotten,
+    pub(super) tombstone: Arc<Forgotten>,
+    /// Those that lose anything.
+    pub(super) generations: BTreeSet<Key>,
+}
+
+pub fn plan(subject: &Subject, context: &Context) -> Result<Plan> {
+    let Context { log, views, .. } = *context;
+    let mut plan = Plan::default();
+    plan.select(subject, context)?;
+    if plan.sessions.is_empty() {
+        return Ok(plan);
+    }
+    plan.gather_records(log, views)?;
+
+    // The records say which lines go, those lines say which texts go, and the texts what is starred.
+    let (mut all, mut suspects, mut lineages) = (Survey::default(), Vec::new(), Vec::new());
+    survey(log, views, &plan.tombstone, catalog::generations(views)?, |key, known, mut survey| {
+        let sessions = std::mem::take(&mut survey.sessions);
+        lineages.push((std::mem::take(&mut survey.named_in_header), sessions.clone()));
+        suspects.push((key, known, survey.lines > 0, sessions));
+        all.absorb(survey);
+    })?;
+    // A fork of a fork names only its parent.
+    while let Some(index) =
+        lineages.iter().position(|(origins, _)| origins.iter().any(|id| all.kin.contains(id)))
+    {
+        let descendants = lineages.swap_remove(index).1.into_iter();
+        all.kin.extend(descendants.filter(|&key| !plan.tombstone.sessions.contains(key)));
+    }
+    let folders = all.erased_folders.difference(&all.kept_folders);
+    plan.forgotten.statements.extend(folders.map(Key::of));
+    plan.forgotten.texts.extend(all.texts);
+    plan.forgotten.kin.extend(all.kin);
+    Arc::make_mut(&mut plan.tombstone).absorb(&plan.forgotten);
+
+    let tombstone = Arc::clone(&plan.tombstone);
+    let suspects = suspects.into_iter().filter_map(|(key, known, loses, sessions)| {
+        (loses || sessions.iter().any(|&key| tombstone.kin.contains(key))).then_some((key, known))
+    });
+    survey(log, views, &tombstone, suspects.collect(), |key, known, survey| {
+        if survey.lines > 0 {
+            let is_there = |path: &String| !path.starts_with('/') || Path::new(path).exists();
+            plan.lines += survey.lines;
+            plan.generations.insert(key);
+            plan.files.extend(known.paths.into_iter().filter(is_there));
+        }
+    })?;
+    Ok(plan)
+}
+
+impl Plan {
+    fn select(&mut self, subject: &Subject, context: &Context) -> Result<()> {
+        let views = context.views;
+        let overviews = || usage::overviews(views).map(Vec::into_iter);
+        let chosen: BTreeSet<Key> = match subject {
+            Subject::Session(id) => [context.session(id)?].into(),
+            Subject::Before(date) => {
+                let bound = context.calendar.instant(date)?;
+                let ended = overviews()?.filter(|(_, it)| it.span.is_some_and(|at| at.1 < bound));
+                ended.map(|(key, _)| key).collect()
+            }
+            Subject::Project(name) => {
+                self.project = Some(context.projects(Some(name))?.only_root()?);
+                let begun = overviews()?.filter(|(_, overview)| overview.project == self.project);
+                let mut chosen: BTreeSet<_> = begun.map(|(key, _)| key).collect();
+                usage::each_session_series(views, |key, series| {
+                    chosen.extend((series.labels.project == self.project).then_some(key));
+                })?;
+                let visitors = usage::sessions_in(views, self.project.as_deref().unwrap_or(name))?;
+                let visitors = visitors.into_iter().filter(|key| !chosen.contains(key));
+                self.warn_of(views, "VISITORS_KEPT", "only touched its files", visitors)?;
+                chosen
+            }
+        };
+        self.sessions = catalog::session_ids(views)?;
+        self.sessions.retain(|key, _| chosen.contains(key));
+        Ok(())
+    }
+
+    fn gather_records(&mut self, log: &Snapshot, views: &Views) -> Result<()> {
+        let chosen: Vec<_> = self.sessions.keys().copied().collect();
+        let of_family = |family: &Family| {
+            let (mut sessions, mut records, mut elders) = (Vec::new(), Vec::new(), Vec::new());
+            for session in family.sessions(views)? {
+                if self.sessions.contains_key(&session.key) {
+                    sessions.extend(subagents(&session, family));
+                    records.extend(own_records(&session));
+                } else if is_copied_by(&session, &self.sessions) {
+                    elders.push(session.key);
+                }
+            }
+            Ok((sessions, records, elders))
+        };
+        let (mut sessions, mut records, mut elders) = (chosen.clone(), Vec::new(), Vec::new());
+        session::for_each_family(log, views, &chosen, log.head().position, of_family, |found| {
+            sessions.extend(found.0);
+            records.extend(found.1);
+            elders.extend(found.2);
+            Ok(())
+        })?;
+        self.forgotten.sessions.extend(sessions);
+        self.forgotten.records.extend(records);
+        let mut tombstone = archive::tombstone(views)?.unwrap_or_default();
+        tombstone.absorb(&self.forgotten);
+        self.tombstone = Arc::new(tombstone);
+        self.warn_of(views, "SHARED_HISTORY_KEPT", "had some of the same history first", elders)
+    }
+
+    /// Names sessions that stay although they may hold what the user is after.
+    fn warn_of(
+        &mut self,
+        views: &Views,
+        code: &'static str,
+        why: &str,
+        sessions: impl IntoIterator<Item = Key>,
+    ) -> Result<()> {
+        let mut ids = Vec::new();
+        for key in sessions {
+            ids.extend(catalog::session_id(views, key)?.map(|session| session.id));
+        }
+        if !ids.is_empty() {
+            let (count, ids) = (counted(ids.len() as u64, "other session"), ids.join(", "));
+            let detail = format!("{count} {why}, and will stay unless forgotten too: {ids}");
+            self.caveats.push(Caveat::warning(code, detail));
+        }
+        Ok(())
+    }
+}
+
+/// Some harnesses record a subagent as a session of its own.
+fn subagents(session: &Session, family: &Family) -> Vec<Key> {
+    let agents = session.contexts.iter().filter_map(|context| context.agent);
+    agents
+        .map(|agent| (agent, SessionId::key_of(session.harness, agent)))
+        .filter(|(agent, key)| {
+            agent.len() >= UNIQUE_ID_CHARS || family.members().any(|it| it == *key)
+        })
+        .map(|(_, key)| key)
+        .collect()
+}
+
+fn own_records(session: &Session) -> impl Iterator<Item = Key> {
+    let requests = session.requests().flat_map(|request| &request.bill.copies);
+    let claims = requests.chain(session.actions().map(|action| &action.claim));
+    claims.chain(session.marks()).filter_map(|claim| record_key(&claim.fact.body))
+}
+
+fn is_copied_by(session: &Session, others: &BTreeMap<Key, SessionId>) -> bool {
+    let mut copies = session.requests().flat_map(|request| &request.bill.copies);
+    copies.any(|copy| others.contains_key(&SessionId::key_of(session.harness, &copy.scope.session)))
+}
+
+/// What the sieve does to some generations.
+#[derive(Default)]
+struct Survey {
+    lines: u64,
+    sessions: HashSet<Key>,
+    kin: HashSet<Key>,
+    named_in_header: Vec<Key>,
+    texts: Vec<Key>,
+    erased_folders: HashSet<String>,
+    kept_folders: HashSet<String>,
+}
+
+fn survey(
+    log: &Snapshot,
+    views: &Views,
+    tombstone: &Arc<Forgotten>,
+    generations: Vec<(Key, Generation)>,
+    mut consume: impl FnMut(Key, Generation, Survey),
+) -> Result<()> {
+    let work = |(key, known): (Key, Generation)| {
+        let pieces = catalog::pieces(views, key)?;
+        let mut runs = Runs::new(content::stream(log, &pieces));
+        let (mut sieve, mut survey) = (Sieve::new(tombstone, &known.source), Survey::default());
+        while let run @ [_, ..] = runs.next_run().map_err(content::unreadable)?.as_slice() {
+            sieve.sift(run, |line| survey.observe(&line));
+        }
+        (survey.kin, survey.sessions) = (sieve.kin, sieve.sessions);
+        survey.named_in_header = sieve.named_in_header;
+        Ok((key, known, survey))
+    };
+    parallel::map(generations, work, |(key, known, survey)| {
+        consume(key, known, survey);
+        Ok(())
+    })
+}
+
+impl Survey {
+    fn observe(&mut self, &Line { bytes, facts, fate }: &Line) {
+        let erased = fate == Fate::Erased;
+        self.lines += u64::from(fate != Fate::Kept);
+        if erased {
+            // What is pasted is passed on inside longer texts, so its lines count one by one.
+            let by_line = facts.iter().any(|(_, fact)| matches!(fact.body, Body::Prompt(_)));
+            let texts = strings::texts(bytes, by_line);
+            self.texts.extend(texts.map(|span| strings::digest(&bytes[span])));
+        }
+        let folders = if erased { &mut self.erased_folders } else { &mut self.kept_folders };
+        for (scope, fact) in facts {
+            let effects = if let Body::Call(call) = &fact.body { &call.effects[..] } else { &[] };
+            for folder in effects.iter().filter_map(Effect::folder).chain(scope.cwd.as_deref()) {
+                if !folders.contains(folder) {
+                    folders.insert(folder.to_owned());
+                }
+            }
+        }
+    }
+
+    fn absorb(&mut self, other: Self) {
+        self.kin.extend(other.kin);
+        self.texts.extend(other.texts);
+        self.erased_folders.extend(other.erased_folders);
+        self.kept_folders.extend(other.kept_folders);
+    }
+}

@@ -1,0 +1,52 @@
+//! The log as an archive: giving transcripts back, moving them between stores, and erasing them.
+
+pub mod backup;
+mod content;
+pub mod export;
+pub mod forget;
+pub mod machine;
+pub mod merge;
+pub mod restore;
+pub mod sharing;
+pub mod sieve;
+mod strings;
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use ratchet_events::capture::Source;
+use tempfile::NamedTempFile;
+
+use crate::store::Reader;
+use crate::{Error, ErrorKind, Result};
+
+/// The ids that a source's name may hold: side files say whose they are in no other way.
+fn ids_in_name(source: &Source) -> impl Iterator<Item = &str> {
+    source.name.split('/').flat_map(|part| [part, part.split('.').next().unwrap_or(part)])
+}
+
+/// A query may answer from views that are still empty, but an empty file would pass for a whole one.
+fn require_views(reader: &Reader) -> Result<()> {
+    let lagging = reader.caveats.iter().any(|caveat| caveat.code == "STORE_LAG");
+    if lagging && ratchet_projections::catalog::coverage(&reader.views)?.is_empty() {
+        return Err(Error::new(ErrorKind::Io, "another process is still building the views")
+            .with_hint("try again when it is done"));
+    }
+    Ok(())
+}
+
+/// An owner-only file that can be renamed to `path`, whose folders are made as needed.
+fn file_beside(path: &Path) -> Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(folder)
+        .and_then(|()| NamedTempFile::new_in(folder))
+        .map_err(Error::io("write to", folder))
+}
+
+fn put_in_place(file: NamedTempFile, path: &Path) -> Result<()> {
+    file.persist(path).map(drop).map_err(|failure| Error::io("write", path)(failure.error))
+}
