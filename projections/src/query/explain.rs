@@ -66,8 +66,8 @@ pub fn resolve(views: &Views, given: &str) -> Result<Named> {
         (spot.id(project.as_deref()), Named::Hotspot { project, spot })
     };
     let hotspots = friction::digest(views, |_| true)?.hotspots.into_iter();
-    let findings =
-        findings::all(views)?.into_iter().map(|finding| (finding.id(), Named::Finding(finding)));
+    let findings = findings::all(views)?.into_iter().chain(findings::only_imported(views)?);
+    let findings = findings.map(|finding| (finding.id(), Named::Finding(finding)));
     let known = hotspots.map(|found| hotspot(found.project, found.spot)).chain(findings).collect();
     ids::pick("hotspot or finding", given, known).or_else(|error| {
         let mut rare = None;

@@ -23,6 +23,7 @@ fn findings_pass_between_stores_with_nothing_local_and_count_once() {
     assert!(!ours.ok(&["findings", "export"]).contains("REPEAT"));
 
     let id = finding["id"].as_str().unwrap();
+    ours.ok(&["explain", id]);
     for sandbox in [&theirs, &ours] {
         sandbox.ok(&["findings", "contest", id, "--reason", "zq.rs is generated"]);
     }
