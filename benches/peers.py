@@ -27,6 +27,7 @@ OFFLINE = {
 }
 QUICK_ROUNDS = 15
 LINES_A_TURN = 6
+SEARCHES = ["the", "permission denied", "src/index.ts", "getUser --role command --since 20260101"]
 VERBS = [
     "daily",
     "monthly",
@@ -90,7 +91,7 @@ class Bench:
         sessions = sorted(self.home.glob(".claude/projects/*/*.jsonl"), key=size_of)
         path = sessions[len(sessions) * 9 // 10]
         lines = path.read_bytes().splitlines(keepends=True)
-        held_back = lines[-2 * QUICK_ROUNDS * LINES_A_TURN :]
+        held_back = lines[-3 * QUICK_ROUNDS * LINES_A_TURN :]
         path.unlink()  # It is a hard link into the caller's home.
         path.write_bytes(b"".join(lines[: -len(held_back)]))
 
@@ -138,6 +139,10 @@ def measure(
     }
     for verb in VERBS:
         results[f"ratchet {verb}"] = repeat(QUICK_ROUNDS, ours(verb))
+    results["ratchet search, the first"] = ours("search test")()
+    for words in SEARCHES:
+        results[f"ratchet search {words}"] = repeat(QUICK_ROUNDS, ours(f"search {words}"))
+    results["ratchet search, one session grew"] = repeat(QUICK_ROUNDS, ours("search test", grow))
     results["ratchet replay"] = repeat(rounds, ours("replay"))
     if "tokscale" not in without:
         tokscale = peer("tokscale models --json --no-spinner")
@@ -165,6 +170,8 @@ def main() -> None:
         programs = options.ratchet.resolve(), options.peers.resolve()
         results = measure(bench, *programs, options.rounds, options.without)
         stores = {name: size_of(bench.home / f".{name}") for name in ["ratchet", "agentsview"]}
+        index = size_of(bench.store / "search")
+        stores["ratchet"] -= index
     baseline = results["ccusage daily"].seconds
     print("| Command | Time | Speed against `ccusage daily` | Peak memory |\n|---|--:|--:|--:|")
     for name, sample in results.items():
@@ -175,6 +182,7 @@ def main() -> None:
     for name, size in stores.items():
         if size:
             print(f"The store of {name} is {size / bench.source_bytes:.1%} of that.")
+    print(f"The search index adds {index / bench.source_bytes:.1%}.")
 
 
 if __name__ == "__main__":

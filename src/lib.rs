@@ -16,9 +16,11 @@ pub mod pipeline;
 pub mod places;
 pub mod pricing;
 pub mod rewritten;
+pub mod search;
 pub mod shell;
 pub mod store;
 pub mod text;
+pub mod transcript;
 pub mod web;
 
 pub use error::{Error, ErrorKind, Result};

@@ -29,8 +29,10 @@ mod rates;
 mod replay;
 mod report;
 mod run;
+mod search;
 mod serve;
 mod sharing;
+mod show;
 mod since;
 mod stages;
 mod tables;
@@ -89,6 +91,10 @@ verbs! {
     Session(tables::BySession),
     /// Five-hour billing windows, with burn rate and recorded limits
     Blocks(blocks::Blocks),
+    /// Find words in prompts, replies, commands and errors
+    Search(search::Search),
+    /// Read one session
+    Show(show::Show),
     /// Name the task that work in this project belongs to
     Intent(intent::Intent),
     /// What to know before working in a project

@@ -5,7 +5,7 @@ use ratchet_events::fact::{Call, CallResult, Command, Effect, Outcome};
 
 use super::escaped::Escaped;
 use crate::shell::{Analysis, ExitOne};
-use crate::text::excerpt;
+use crate::text::{excerpt, whole};
 
 /// What a call does, before it is known which call it is.
 pub struct Action {
@@ -17,8 +17,9 @@ pub struct Action {
 
 impl Action {
     pub fn new(arguments: &str, effects: Vec<Effect>) -> Self {
-        let arguments = (!arguments.is_empty()).then(|| Key::of(arguments));
-        Self { arguments, command: None, effects, exit_one: ExitOne::Failure }
+        let digest = (!arguments.is_empty()).then(|| Key::of(arguments));
+        digest.into_iter().for_each(|digest| whole::offer(digest, || arguments.into()));
+        Self { arguments: digest, command: None, effects, exit_one: ExitOne::Failure }
     }
 
     pub fn into_call(self, key: Key, step: Key, tool: &str) -> Call {
@@ -36,9 +37,13 @@ impl From<Analysis> for Action {
 /// A result that knows only what the model was shown.
 pub fn shown(call: Key, texts: &[Escaped]) -> CallResult {
     let content = texts.iter().map(|text| text.digest());
+    let content = content.reduce(|a, b| Key::of_parts(&[a.as_bytes(), b.as_bytes()]));
+    let joined = || texts.iter().map(|text| text.decode()).collect::<Vec<_>>().join("\n").into();
+    // A reader may go on to change either key.
+    content.into_iter().chain([call]).for_each(|key| whole::offer(key, joined));
     CallResult {
         shown_bytes: Some(texts.iter().map(|text| text.size()).sum()),
-        content: content.reduce(|a, b| Key::of_parts(&[a.as_bytes(), b.as_bytes()])),
+        content,
         ..CallResult::new(call)
     }
 }
@@ -47,6 +52,7 @@ pub fn shown(call: Key, texts: &[Escaped]) -> CallResult {
 pub fn exited(result: &mut CallResult, code: i64, exit_one: ExitOne, output: Escaped) {
     const KILLED: i64 = -1;
     const SIGINT: i64 = 130;
+    whole::offer(result.call, || output.decode());
     // zsh refuses a command whose glob matches no file, with the code of an empty search.
     let never_started = || output.raw().contains(": no matches found: ");
     result.outcome = Some(match (code, exit_one) {
@@ -63,6 +69,7 @@ pub fn exited(result: &mut CallResult, code: i64, exit_one: ExitOne, output: Esc
 
 /// Records an outcome other than success, with the line of `output` that explains it.
 pub fn ended_badly(result: &mut CallResult, outcome: Outcome, output: Escaped) {
+    whole::offer(result.call, || output.decode());
     result.outcome = Some(outcome);
     result.message = output.telling_line();
 }

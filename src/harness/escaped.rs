@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ratchet_events::Key;
 
-use crate::text::excerpt;
+use crate::text::{excerpt, whole};
 
 /// How much of each end of a failure's output is searched for its cause.
 const TELLING_BYTES: usize = 4096;
@@ -48,6 +48,9 @@ impl<'a> Escaped<'a> {
     }
 
     pub fn excerpt(self, limit: usize) -> String {
+        if self.0.len() > limit && whole::is_gathering() {
+            return excerpt::of(&self.decode(), limit);
+        }
         // Plain text fits in the first try; a character may take twelve bytes as two escapes.
         let head = self.head(limit + limit / 2);
         if self.0.len() <= limit + limit / 2 || head.trim().chars().count() > limit + 1 {

@@ -7,6 +7,8 @@ use ratchet_events::capture::{Counts, Coverage};
 use ratchet_events::fact::{Body, Fact, Facts, Scope};
 use ratchet_events::time::{Millis, Slot};
 
+use crate::text::whole;
+
 /// What became of one record.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -107,6 +109,7 @@ impl Sink {
 
     pub(super) fn start_line(&mut self, line: u64) {
         self.line = line;
+        whole::at_line(line);
     }
 
     pub(super) fn count(&mut self, verdict: Verdict) {

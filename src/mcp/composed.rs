@@ -12,7 +12,7 @@ use super::tools::Source;
 use crate::hooks::orient::{Orientation, orient};
 use crate::install::{OptOuts, doctor};
 use crate::store::Reader;
-use crate::{Error, Result, environment};
+use crate::{Error, Result, environment, search};
 
 pub const CONTEXT: Source = Source::Composed {
     about: "Start here: this project's worst friction with remedies, ranked by count (read that first) and by time",
@@ -34,6 +34,20 @@ pub const STATUS: Source = Source::Composed {
     schema: || schema_for!(()),
     ask: |server, _| {
         Ok(json!(doctor::report(&server.store, &server.calendar()?, OptOuts::default())?))
+    },
+};
+
+pub const SEARCH: Source = Source::Composed {
+    about: "Find words in this project's earlier prompts, replies, commands, errors and permissions, of every harness",
+    schema: || schema_for!(search::Params),
+    ask: |server, arguments| {
+        let (params, audience, calendar) =
+            (parse(arguments)?, server.audience(), server.calendar()?);
+        let Server { store, freshness, .. } = server;
+        let search = search::Search { store, within: audience.roots(), progress: &|_, _| {} };
+        store.read(*freshness, |reader| {
+            Ok(json!(search.ask(&params, &reader.context(calendar.clone()))?))
+        })
     },
 };
 

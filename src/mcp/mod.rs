@@ -33,15 +33,19 @@ impl Server {
     fn answer(&self, tool: &tools::Tool, call: Call) -> Result<Value> {
         let arguments = arguments::checked(call.arguments, &tool.schema())?;
         let mut answer = tool.ask(self, &arguments)?;
-        // A config that cannot be read widens nothing, and `ratchet_status` must still answer.
-        let settings = self.store.config().map(|config| config.mcp).unwrap_or_default();
-        let withheld = Audience::new(&self.caller, &settings).withhold(&mut answer, &arguments);
+        let withheld = self.audience().withhold(&mut answer, &arguments);
         let stale = call.stale_binary.map(|detail| Caveat::warning("STALE_BINARY", detail));
         if let Some(Value::Array(caveats)) = answer.pointer_mut("/meta/caveats") {
             caveats.splice(..0, stale.map(|caveat| json!(caveat)));
             caveats.extend(withheld.map(|caveat| json!(caveat)));
         }
         Ok(answer)
+    }
+
+    fn audience(&self) -> Audience {
+        // A config that cannot be read widens nothing, and `ratchet_status` must still answer.
+        let settings = self.store.config().map(|config| config.mcp).unwrap_or_default();
+        Audience::new(&self.caller, &settings)
     }
 
     fn calendar(&self) -> Result<Calendar> {

@@ -50,6 +50,11 @@ impl Audience {
         Self { roots: (!shares_all).then(|| folders.flat_map(places::spellings).collect()) }
     }
 
+    /// The projects whose text it may read; `None` for all.
+    pub fn roots(&self) -> Option<&[String]> {
+        self.roots.as_deref()
+    }
+
     /// Nulls what this audience may not read, and says so. It knows its own `arguments` already.
     pub fn withhold(&self, answer: &mut Value, arguments: &Map<String, Value>) -> Option<Caveat> {
         let kept = arguments.values().filter_map(Value::as_str).map(str::to_owned).collect();

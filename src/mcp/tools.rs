@@ -11,6 +11,7 @@ pub static ALL: &[Tool] = &[
     Tool { name: "ratchet_context", source: composed::CONTEXT, default_limit: 3 },
     Tool { name: "ratchet_orient", source: composed::ORIENT, default_limit: 0 },
     Tool { name: "ratchet_status", source: composed::STATUS, default_limit: 0 },
+    Tool { name: "ratchet_search", source: composed::SEARCH, default_limit: 10 },
     Tool::query("ratchet_brief", "brief", 0),
     Tool::query("ratchet_explain", "explain", 0),
     Tool::query("ratchet_findings", "findings", 10),

@@ -93,7 +93,7 @@ fn read_generation(
 }
 
 /// Reads one generation, capture by capture.
-pub(super) struct Normalizer {
+pub(crate) struct Normalizer {
     generation: Key,
     source: Source,
     /// `None` for a harness that this build has no reader for.
@@ -133,7 +133,7 @@ impl Normalizer {
         generation: Key,
         source: &Source,
         pieces: &[Piece],
-    ) -> Result<Option<Self>> {
+    ) -> ratchet_projections::Result<Option<Self>> {
         let mut normalizer = Self::new(generation, source);
         let Some(last) = pieces.last() else { return Ok(Some(normalizer)) };
         let reading = catalog::reading(views, generation, last.offset)?;
@@ -148,7 +148,7 @@ impl Normalizer {
         Ok(Some(Self { carry: reading.carry, ..normalizer }))
     }
 
-    pub fn read(&mut self, offset: u64, bytes: &[u8]) -> Read {
+    pub(super) fn read(&mut self, offset: u64, bytes: &[u8]) -> Read {
         let Reading { facts, coverage, carry } = self.advance(offset, bytes);
         let normalized = Normalized::new(
             &self.source.harness,

@@ -17,7 +17,7 @@ use ratchet_events::Key;
 use ratchet_events::fact::{Command, Effect};
 use serde::{Deserialize, Serialize};
 
-use crate::text::excerpt;
+use crate::text::{excerpt, whole};
 pub use test_run::{TestRun, test_run};
 use walk::Walk;
 
@@ -69,6 +69,8 @@ pub fn analyze_argv(argv: &[Cow<str>], folder: Option<&str>) -> Analysis {
 impl Analysis {
     fn new(line: &str, stem: Option<String>, effects: Vec<Effect>, exit_one: ExitOne) -> Self {
         let command = Command { stem, text: excerpt::of(line, excerpt::COMMAND) };
-        Self { command, digest: Key::of(line.trim()), effects, exit_one }
+        let digest = Key::of(line.trim());
+        whole::offer(digest, || line.trim().into());
+        Self { command, digest, effects, exit_one }
     }
 }

@@ -1,6 +1,6 @@
 //! Short quotations. They are not masked: that is the views' work.
 
-use super::starts_with_any;
+use super::{starts_with_any, whole};
 
 /// Lengths in characters.
 pub const COMMAND: usize = 400;
@@ -16,7 +16,11 @@ pub fn of(text: &str, limit: usize) -> String {
     }
     let mut beyond = text.char_indices().skip(limit - 1);
     match (beyond.next(), beyond.next()) {
-        (Some((end, _)), Some(_)) => [&text[..end], "…"].concat(),
+        (Some((end, _)), Some(_)) => {
+            let excerpt = [&text[..end], "…"].concat();
+            whole::offer_quoted(&excerpt, text);
+            excerpt
+        }
         _ => text.to_owned(),
     }
 }

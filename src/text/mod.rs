@@ -3,6 +3,7 @@
 pub mod excerpt;
 pub mod patch;
 pub mod path;
+pub mod whole;
 
 /// What stands in the first `<name>…</name>`.
 pub fn element<'a>(text: &'a str, name: &str) -> Option<&'a str> {

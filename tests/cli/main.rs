@@ -22,6 +22,7 @@ mod intents;
 mod mcp;
 mod pricing;
 mod rewritten;
+mod search;
 mod serve;
 mod since;
 mod statusline;

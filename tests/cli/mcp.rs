@@ -155,6 +155,7 @@ fn no_tool_gives_another_projects_text_unless_the_config_shares_it() {
     let id = wait["id"].as_str().unwrap();
     let everywhere = json!({
         "id": id, "path": sandbox.home(), "at": "2027-01-02", "limit": 0, "by": "session",
+        "words": "canary",
     });
     let mut there = everywhere.clone();
     (there["project"], there["cwd"], there["path"]) = (json!(theirs), json!(theirs), json!(theirs));
@@ -162,6 +163,10 @@ fn no_tool_gives_another_projects_text_unless_the_config_shares_it() {
     let mut client = Client::start(&sandbox, &ours);
     for (tool, answer) in [&everywhere, &there].map(|it| client.call_all(it)).concat() {
         assert!(!answer.to_string().contains("canary"), "{tool}: {answer}");
+    }
+    for (words, matches) in [("error: no ours", 3), ("error: no canary", 0)] {
+        let found = client.call("ratchet_search", json!({ "words": words }), false);
+        assert_eq!(found["matches"], matches, "{found}");
     }
     let hotspots = client.call("ratchet_query_hotspots", json!({ "kind": "WAIT" }), false);
     let targets = hotspots["rows"].as_array().unwrap().iter().map(|row| &row["target"]);

@@ -9,7 +9,7 @@ pub(crate) use links::holders;
 pub use places::{Places, place_history};
 pub(crate) use sessions::{Entry, entries, families};
 pub use sessions::{
-    SessionId, Sessions, generations_of, last_normalized, session_id, session_ids,
+    SessionId, Sessions, captures_of, generations_of, last_normalized, session_id, session_ids,
     sessions_changed, sessions_normalized,
 };
 pub use sources::{

@@ -168,11 +168,16 @@ fn select(views: &Views, wanted: impl Fn(&Known) -> bool) -> Result<Vec<Key>> {
 
 /// The generations that hold any of a session's facts.
 pub fn generations_of(views: &Views, session: Key) -> Result<BTreeSet<Key>> {
-    let generation = |(_, entry)| match entry {
-        Entry::Facts { generation, .. } => Some(generation),
+    Ok(captures_of(views, session)?.into_iter().map(|(generation, _)| generation).collect())
+}
+
+/// The captures that speak of a session, by generation and offset.
+pub fn captures_of(views: &Views, session: Key) -> Result<BTreeSet<(Key, u64)>> {
+    let capture = |(_, entry)| match entry {
+        Entry::Facts { generation, offset } => Some((generation, offset)),
         _ => None,
     };
-    Ok(entries(views, session)?.into_iter().filter_map(generation).collect())
+    Ok(entries(views, session)?.into_iter().filter_map(capture).collect())
 }
 
 pub(crate) fn entries(views: &Views, session: Key) -> Result<Vec<(Position, Entry)>> {

@@ -1,6 +1,7 @@
 //! Everything that is printed goes through here, so no text from a transcript can command a terminal.
 
 mod markdown;
+mod passage;
 mod progress;
 mod table;
 
@@ -12,6 +13,7 @@ use ratchet_projections::query::{Caveat, Severity};
 use ratchet_projections::text::{grouped, money, visible};
 use unicode_width::UnicodeWidthStr;
 
+pub use self::passage::print_bytes;
 pub use self::progress::Progress;
 pub use self::table::{Column, Table};
 use crate::{Error, ErrorKind, Result};
@@ -152,12 +154,14 @@ impl Default for Screen {
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     let newline = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-    write!(stdout, "{text}{newline}").and_then(|()| stdout.flush()).map_err(|error| {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Error::new(ErrorKind::ClosedPipe, "the output was closed"),
-            _ => Error::new(ErrorKind::Io, format!("cannot write the output: {error}")),
-        }
-    })
+    write!(stdout, "{text}{newline}").and_then(|()| stdout.flush()).map_err(output_error)
+}
+
+fn output_error(error: io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Error::new(ErrorKind::ClosedPipe, "the output was closed"),
+        _ => Error::new(ErrorKind::Io, format!("cannot write the output: {error}")),
+    }
 }
 
 /// A line on standard error, which nothing depends on reaching anyone.

@@ -27,6 +27,15 @@ impl Progress {
         self.show("{spinner} {msg} {wide_bar} {decimal_bytes} of {decimal_total_bytes}", label);
     }
 
+    /// Shows how far work has come that is counted in things.
+    pub fn count(&self, label: &'static str, done: u64, total: u64) {
+        if self.0.length().is_none() {
+            self.0.set_length(total);
+            self.show("{spinner} {msg} {wide_bar} {human_pos} of {human_len}", label);
+        }
+        self.0.set_position(done.min(total));
+    }
+
     pub fn advance(&self, bytes: u64) {
         self.0.inc(bytes);
     }

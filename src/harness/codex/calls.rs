@@ -12,7 +12,7 @@ use crate::harness::Verdict;
 use crate::harness::action::Action;
 use crate::harness::json::{self, Field, List};
 use crate::shell::{self, Analysis, Dialect, ExitOne};
-use crate::text::{excerpt, patch, path};
+use crate::text::{excerpt, patch, path, whole};
 
 /// What must be remembered of a call to understand its output.
 #[derive(Clone, Serialize, Deserialize)]
@@ -212,10 +212,12 @@ pub fn command(command: Field, workdir: Option<&str>, cwd: Option<&str>) -> Opti
 }
 
 pub fn line(line: &str, workdir: Option<&str>, cwd: Option<&str>) -> Action {
-    in_folder(workdir, cwd, |folder| {
+    let action = in_folder(workdir, cwd, |folder| {
         let is_windows = folder.is_some_and(path::has_drive);
         shell::analyze(line, if is_windows { Dialect::PowerShell } else { Dialect::Posix }, folder)
-    })
+    });
+    action.arguments.into_iter().for_each(|key| whole::offer(key, || line.trim().into()));
+    action
 }
 
 /// The same line in another folder is another call.

@@ -16,7 +16,7 @@ use super::outputs::{self, Output, Status};
 use crate::harness::action::{self, Action};
 use crate::harness::escaped::Escaped;
 use crate::harness::recent::Recent;
-use crate::text::patch;
+use crate::text::{patch, whole};
 
 const MAX_ACTIONS: usize = 64;
 
@@ -78,6 +78,7 @@ impl Reader<'_> {
             self.state.scripts.unsettled.insert(call, trace);
         }
         let digest = Key::of(source);
+        whole::offer(digest, || source.into());
         let script = Script { at: self.at, step, digest, cell: None, actions, has_items: false };
         self.state.scripts.open.insert(key, script);
     }

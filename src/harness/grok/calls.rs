@@ -9,7 +9,7 @@ use crate::harness::escaped::Escaped;
 use crate::harness::json::List;
 use crate::harness::tools::{Awaited, Tool};
 use crate::harness::{Verdict, action};
-use crate::text::{excerpt, path};
+use crate::text::{excerpt, path, whole};
 
 impl Reader<'_> {
     pub(super) fn call(&mut self, update: &Update) -> Verdict {
@@ -121,6 +121,10 @@ fn tool(name: &str, meta: &ToolMeta, cwd: Option<&str>) -> Tool {
 /// `text` is for the screen. For most tools the model was shown something else.
 fn shown(call: Key, output: &Output, text: Escaped) -> CallResult {
     if let Some(bytes) = output.stdout.json().strip_prefix('[').filter(|bytes| *bytes != "]") {
+        whole::offer(call, || {
+            let bytes: Vec<u8> = output.stdout.parse();
+            String::from_utf8_lossy(&bytes).into_owned().into()
+        });
         let shown_bytes = memchr::memchr_iter(b',', bytes.as_bytes()).count() as u64 + 1;
         let (shown_bytes, content) = (Some(shown_bytes), Some(Key::of(bytes)));
         return CallResult { shown_bytes, content, ..CallResult::new(call) };

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::recent::Recent;
 use super::tools::Awaited;
 use super::{Content, Harness, Home, Identity, Sink, Verdict};
-use crate::text::{excerpt, path};
+use crate::text::{excerpt, path, whole};
 use record::{Event, Line, Meta, Update};
 
 pub struct Grok;
@@ -179,8 +179,13 @@ impl Reader<'_> {
 
     /// A chunk's text, unless an earlier chunk of the same message had some.
     fn first_words(&mut self, message: Key, update: &Update) -> Option<String> {
-        let text = update.content.parse::<record::Text>().text.excerpt(excerpt::PROSE)?;
-        (self.state.speaking.replace(message) != Some(message)).then_some(text)
+        let chunk = update.content.parse::<record::Text>().text;
+        let first = chunk.excerpt(excerpt::PROSE);
+        let first = first.filter(|_| self.state.speaking.replace(message) != Some(message));
+        if self.state.speaking == Some(message) {
+            whole::offer_chunk(first.as_deref(), || chunk.escaped().decode());
+        }
+        first
     }
 
     /// The response that the update belongs to.

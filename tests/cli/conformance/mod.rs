@@ -102,6 +102,27 @@ fn check(sandbox: &Sandbox, harness: &str, records: Records) {
     let coverage = &sandbox.rows(&["query", "coverage"])[0];
     assert_eq!(coverage["coverage_pct"], 100.0, "{coverage}");
     sandbox.ok(&["verify"]);
+    check_archive(sandbox);
+}
+
+/// The story can be found and read, with output that no fact holds.
+#[track_caller]
+fn check_archive(sandbox: &Sandbox) {
+    let mut id = String::new();
+    for (words, role) in [
+        (PROMPT, "prompt"),
+        (REPLY, "reply"),
+        ("NODE_ENV=test", "command"),
+        ("is not set", "error"),
+    ] {
+        let rows = sandbox.rows(&["search", words]);
+        assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["role"])), [role], "{words}");
+        id = rows[0]["session_id"].as_str().unwrap().to_owned();
+    }
+    for form in ["--full", "--raw"] {
+        let shown = sandbox.ok(&["show", &id, form]);
+        assert!([PROMPT, "3 passing", REPLY].iter().all(|text| shown.contains(text)), "{shown}");
+    }
 }
 
 #[track_caller]
