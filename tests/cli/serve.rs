@@ -124,6 +124,19 @@ fn without_the_token_or_from_another_site_nothing_is_given() {
 }
 
 #[test]
+fn the_search_box_finds_words_inside_sessions_and_keeps_them_text() {
+    let sandbox = with_a_session();
+    sandbox.save(session("s2").say("A <b>walrus</b> did it."));
+    let server = Server::start(&sandbox, &[]);
+    let cookie = server.sign_in();
+    let page = server.get("/history?q=walrus", &[&cookie]).body;
+    assert!(page.contains("<mark>walrus</mark>") && page.contains("/sessions/s2?line="), "{page}");
+    assert!(!page.contains("<b>"), "{page}");
+    let page = server.get("/history?q=walrus&role=permission", &[&cookie]).body;
+    assert!(page.contains("Nothing matches"), "{page}");
+}
+
+#[test]
 fn the_token_becomes_a_strict_cookie_and_leaves_the_address() {
     let sandbox = with_a_session();
     let server = Server::start(&sandbox, &[]);

@@ -6,6 +6,7 @@ pub mod devices;
 pub mod gate;
 pub mod history;
 pub mod hotspots;
+mod matches;
 pub mod projects;
 pub mod session;
 pub mod since;
