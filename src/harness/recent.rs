@@ -31,6 +31,11 @@ impl<K: PartialEq, V, const LIMIT: usize> Recent<K, V, LIMIT> {
         self.0.remove(index)
     }
 
+    /// The oldest first.
+    pub fn keys(&self) -> impl Iterator<Item = &K> {
+        self.0.iter().map(|(key, _)| key)
+    }
+
     /// The newest first.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
         self.0.iter_mut().rev().map(|(_, value)| value)

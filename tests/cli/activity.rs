@@ -168,3 +168,49 @@ fn a_codex_script_ends_with_its_cell_even_if_it_prints_no_exit_code() {
     let rows = &sandbox.json(&["query", "background"])["rows"];
     assert_eq!(columns(rows, &["seconds", "polls", "result_read"]), json!([[30.0, 1, true]]));
 }
+
+#[test]
+fn codex_subagents_are_background_work_however_their_end_is_told() {
+    let sandbox = Sandbox::new();
+    let mut script = Script::new(Dialect::Codex, "c", "/srv/app", at("2027-01-01T10:00:00Z"));
+    script.prompt("Review it");
+    let call = |id: usize, (name, arguments, output): (&str, Value, &str)| {
+        let (id, arguments) = (id.to_string(), arguments.to_string());
+        [
+            json!({ "type": "function_call", "call_id": id, "name": name, "arguments": arguments }),
+            json!({ "type": "function_call_output", "call_id": id, "output": output }),
+        ]
+    };
+    let calls = [
+        ("spawn_agent", json!({}), r#"{"agent_id":"a"}"#),
+        ("spawn_agent", json!({}), r#"{"agent_id":"b"}"#),
+        ("spawn_agent", json!({}), r#"{"agent_id":"c"}"#),
+        ("spawn_agent", json!({}), r#"{"task_name":"/root/d"}"#),
+        ("spawn_agent", json!({}), "Unknown model `x` for spawn_agent."),
+        ("wait_agent", json!({ "targets": ["a", "b"] }), r#"{"status":{"a":{"completed":null}}}"#),
+        ("close_agent", json!({ "target": "c" }), r#"{"previous_status":"running"}"#),
+        ("wait_agent", json!({}), r#"{"message":"Wait completed."}"#),
+    ];
+    let notice = r#"<subagent_notification>{"agent_path":"b","status":{"errored":"no"}}</subagent_notification>"#;
+    let ends = [
+        json!({ "type": "message", "role": "user", "content": [{ "text": notice }] }),
+        json!({ "type": "agent_message", "author": "/root/d", "content": [{ "text": "Message Type: FINAL_ANSWER" }] }),
+    ];
+    for payload in (0..).zip(calls).flat_map(|(id, parts)| call(id, parts)).chain(ends) {
+        let timestamp = time::format(script.wait(10 * SECOND).now());
+        script
+            .record(json!({ "timestamp": timestamp, "type": "response_item", "payload": payload }));
+    }
+    sandbox.save(script.wait(SECOND).act(Act::run("ls", "", 1)));
+    sandbox.ok(&["run"]);
+    let rows = &sandbox.json(&["query", "background", "--kind", "agent"])["rows"];
+    assert_eq!(
+        columns(rows, &["task_id", "status", "seconds", "polls", "result_read"]),
+        json!([
+            ["d", "ended", 110.0, 1, true],
+            ["c", "stopped", 90.0, 0, false],
+            ["b", "failed", 140.0, 2, true],
+            ["a", "succeeded", 110.0, 1, true],
+        ])
+    );
+}

@@ -168,7 +168,7 @@ impl Launch<'_, '_> {
                 Some(_) => Status::Ended,
             },
             polls: self.polls,
-            result_read: self.result_read(kind, end.and_then(|end| end.at)),
+            result_read: self.result_read(kind, end),
         }
     }
 
@@ -182,11 +182,14 @@ impl Launch<'_, '_> {
         final_result.or(self.notice)
     }
 
-    fn result_read(&self, kind: Kind, ended_at: Option<Millis>) -> Option<bool> {
-        let Some(ended_at) = ended_at else { return (self.polls == 0).then_some(false) };
+    fn result_read(&self, kind: Kind, end: Option<End>) -> Option<bool> {
+        let Some(End { at: Some(ended_at), outcome, .. }) = end else {
+            return (self.polls == 0).then_some(false);
+        };
         // An agent's notice holds its answer, while a command's only points at the output.
         let last_request = self.context.requests.last().and_then(|last| last.bill.moment.at);
-        let delivered = kind == Kind::Agent && last_request >= Some(ended_at);
+        let has_answer = kind == Kind::Agent && outcome != Some(Outcome::Interrupted);
+        let delivered = has_answer && last_request >= Some(ended_at);
         Some(delivered || self.last_look >= Some(ended_at - END_LAG))
     }
 }

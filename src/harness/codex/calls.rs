@@ -25,6 +25,12 @@ pub enum Awaited {
     Wait(String),
     /// The ids and texts of the questions.
     Answers(Vec<(String, String)>),
+    /// `spawn_agent`, which names the new agent.
+    Spawn,
+    /// `wait_agent`, which may say how agents ended.
+    Statuses,
+    /// `close_agent`, for this agent.
+    Close(String),
 }
 
 /// A command that outlived its call.
@@ -73,7 +79,10 @@ impl Reader<'_> {
             self.script(key, step, &written);
             return Verdict::Measured;
         }
-        let (action, awaited) = action(&tool, &written, self.state.thread.cwd());
+        let (action, awaited) = match self.agent_call(&tool, &written) {
+            Some((effects, awaited)) => (Action::new(&written, effects), Some(awaited)),
+            None => action(&tool, &written, self.state.thread.cwd()),
+        };
         if let Some(awaited) = awaited {
             self.state.awaited.insert(key, awaited);
         }

@@ -20,6 +20,7 @@ impl Reader<'_> {
             "user" if text.raw().starts_with("<skill>") => {
                 self.skill(element(&text.head(INJECTED_HEAD), "name").unwrap_or_default());
             }
+            "user" if text.raw().starts_with("<subagent_notification>") => self.agent_notice(text),
             "user" if is_bare && text.raw().starts_with("<environment_context>") => {
                 self.state.thread.move_to(element(&text.head(INJECTED_HEAD), "cwd"));
                 self.state.thread.enter(self.at, self.sink);

@@ -1,5 +1,6 @@
 //! Codex: a rollout file per thread, under `~/.codex/sessions`.
 
+mod agents;
 mod calls;
 mod items;
 mod javascript;
@@ -36,6 +37,8 @@ pub struct State {
     awaited: Recent<Key, calls::Awaited>,
     /// Commands that went on running, by the id that the model polls them with.
     processes: Recent<String, calls::Process, 32>,
+    /// The subagents that were spawned and are not known to have ended.
+    agents: Recent<String, ()>,
     scripts: scripts::Scripts,
     /// The latest prompt, which names the turn.
     prompt: Option<Key>,
@@ -44,7 +47,7 @@ pub struct State {
 
 impl Harness for Codex {
     const ID: &'static str = "codex";
-    const READER_VERSION: u32 = 1;
+    const READER_VERSION: u32 = 2;
 
     type State = State;
 
@@ -144,6 +147,7 @@ impl Reader<'_> {
             "function_call_output" | "custom_tool_call_output" | "tool_search_output" => {
                 return self.output(item);
             }
+            "agent_message" => return self.agent_message(item),
             "web_search_call" => self.web_search(item),
             "reasoning" => {
                 self.state.steps.speak();

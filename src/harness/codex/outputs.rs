@@ -74,7 +74,10 @@ impl Reader<'_> {
         let mut result = action::shown(call, &[&[output.body], others].concat());
         match (output.status, awaited) {
             (Status::Unstated, _) if output.wall_ms.is_none() => {
-                unheaded(&mut result, first, awaited)
+                unheaded(&mut result, first, awaited);
+                if let (Some(Outcome::Succeeded), Some(awaited)) = (result.outcome, awaited) {
+                    self.agent_output(&mut result, awaited, first);
+                }
             }
             (Status::Unstated, _) => result.stated_ms = output.wall_ms,
             _ => self.process_output(&mut result, awaited, &output),

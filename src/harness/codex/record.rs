@@ -46,6 +46,7 @@ pub struct Payload<'a> {
     pub rate_limits: Object<Box<RateLimits<'a>>>,
 
     pub role: Field<'a>,
+    pub author: Field<'a>,
     pub content: List<Part<'a>>,
     pub message: Field<'a>,
     pub text: Field<'a>,
