@@ -150,7 +150,12 @@ fn refusal(record: &Record, text: &str) -> Option<Outcome> {
         "Permission to use",
         "Claude requested permissions",
         "This command requires approval",
+        "This Bash command contains multiple operations",
     ];
+    /// These follow the command and its path: `rm in 'dist' needs approval.`
+    const BY_PATH_POLICY: &[&str] = &["' was blocked. For security", "' needs approval."];
+    let has_run = exit_code(text).is_some();
+    let opening = &text[..text.floor_char_boundary(excerpt::MESSAGE)];
     let kind = record.tool_denial_kind.tag();
     let by_config = record.permission_decision.as_ref().is_some_and(|decision| {
         decision.decision.tag() == "reject" && !decision.source.tag().starts_with("user")
@@ -158,6 +163,7 @@ fn refusal(record: &Record, text: &str) -> Option<Outcome> {
     if record.tool_call_ended.tag() == "stopped_during_run"
         || kind == "interrupted"
         || text.starts_with("[Request interrupted")
+        || (has_run && text.ends_with("[Request interrupted by user for tool use]"))
     {
         Some(Outcome::Interrupted)
     } else if kind == "cancelled"
@@ -167,6 +173,7 @@ fn refusal(record: &Record, text: &str) -> Option<Outcome> {
     } else if by_config
         || starts_with_any(kind, &["permission-rule", "automode"])
         || starts_with_any(text, BY_POLICY)
+        || (!has_run && BY_PATH_POLICY.iter().any(|mark| opening.contains(mark)))
         || is_from_hook(text)
     {
         Some(Outcome::Denied)

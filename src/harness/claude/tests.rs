@@ -195,6 +195,10 @@ fn errors_are_not_all_failures() {
             error("e", "Hook PreToolUse:Bash denied this tool"),
             error("f", "[Request interrupted by user for tool use]"),
             error("g", "<tool_use_error>Sibling tool call errored</tool_use_error>"),
+            error("h", r"Exit code 137\n[Request interrupted by user for tool use]"),
+            error("i", "This Bash command contains multiple operations."),
+            error("j", "rm in 'dist' needs approval."),
+            error("k", r"Exit code 2\nrelease 'v1' needs approval."),
         ],
         &[
             "result #1 Failed (error: no `x`)",
@@ -204,6 +208,10 @@ fn errors_are_not_all_failures() {
             "result #5 Denied by Hook (Hook PreToolUse:Bash denied this tool)",
             "result #6 Interrupted",
             "result #7 NeverRan",
+            "result #8 Interrupted",
+            "result #9 Denied by Rule (This Bash command contains multiple operations.)",
+            "result #10 Denied by Rule (rm in 'dist' needs approval.)",
+            "result #11 Failed (release 'v1' needs approval.)",
         ],
     );
 }
