@@ -214,9 +214,23 @@ pub fn hands_over(effect: &Effect) -> bool {
 /// What a call failed with, unless that only names a test that did not pass: the call did its job.
 pub fn error<'a>(action: &'a Action) -> Option<&'a str> {
     let message = action.result.as_ref()?.message.as_deref()?;
-    let is_verdict =
-        ["--- FAIL", "FAIL ", "FAIL\t", "(fail)"].iter().any(|mark| message.starts_with(mark));
-    (action.outcome() == Some(Outcome::Failed) && !is_verdict).then_some(message)
+    (action.outcome() == Some(Outcome::Failed) && !failed_a_test(action)).then_some(message)
+}
+
+/// The call ran its tests, and one of them did not pass.
+pub fn failed_a_test(action: &Action) -> bool {
+    #[rustfmt::skip]
+    const VERDICTS: &[&str] = &[
+        "--- FAIL", "FAIL ", "FAIL\t", "FAIL: ", "FAILED ", "(fail)", "not ok ", "error: test failed", "test result: FAILED",
+    ];
+    let is_verdict = |message: &str| {
+        let is_test_thread = message.starts_with("thread '") && message.contains("test");
+        VERDICTS.iter().any(|mark| message.starts_with(mark))
+            || message.trim_start_matches(['E', ' ']).starts_with("AssertionError")
+            || message.ends_with("... FAILED")
+            || is_test_thread
+    };
+    action.result.as_ref().and_then(|result| result.message.as_deref()).is_some_and(is_verdict)
 }
 
 pub fn stem<'a>(action: &Action<'a>) -> Option<Target<&'a str>> {

@@ -114,6 +114,38 @@ fn ceremony_is_not_polling_or_a_closer_look_at_a_failing_test() {
 }
 
 #[test]
+fn a_failing_test_is_cured_only_by_a_run_that_still_holds_it() {
+    let (go, rust) = ("--- FAIL: TestCart (0.1s)", "error: test failed, to rerun pass `--lib`");
+    let python = "FAILED tests/a.py::test_cart - assert 1 == 2";
+    for (failed, verdict, then, cures) in [
+        ("go test| ./...", go, "go test| ./... -run TestCart", 0),
+        ("go test| ./...", go, "go test| ./cart -v", 0),
+        ("go test| ./...", go, "go test| ./... -p 1", 1),
+        ("go test| ./...", go, "env| TZ=UTC go test ./...", 1),
+        ("cargo test", rust, "cargo test| cart", 0),
+        ("cargo test", rust, "cargo test| -p cart", 0),
+        ("cargo test| --workspace", rust, "cargo test", 0),
+        ("cargo test", rust, "cargo test| -- --test-threads=1", 1),
+        ("pytest", python, "pytest| -q tests/b.py", 0),
+        ("pytest", python, "pytest| -k shop", 0),
+        ("pytest", python, "uv run| pytest", 1),
+    ] {
+        let story = Story::of([shell(failed).failing(verdict), shell(then)]);
+        assert_eq!(story.count(Ceremony), cures, "{then}");
+    }
+}
+
+#[test]
+fn ceremony_is_not_the_same_command_with_its_failure_hidden() {
+    for ending in ["2>&1 | tail", "| head", "|| true", "> log"] {
+        let mut hidden = shell("make| lint");
+        hidden.call.command.as_mut().unwrap().text = format!("make lint {ending}");
+        let story = Story::of([shell("make| lint").failing("no rule"), hidden]);
+        assert_eq!(story.count(Ceremony), 0, "{ending}");
+    }
+}
+
+#[test]
 fn ceremony_is_the_same_file_found_elsewhere_but_not_another_file() {
     let cat = |file| {
         shell(&format!("cat| {file}"))
@@ -218,5 +250,6 @@ fn recurring_is_one_error_in_several_sessions_whatever_its_particulars() {
 fn recurring_is_not_a_message_that_names_no_error() {
     assert_eq!(recurring(&["Exit code 1"; 3]), 0);
     assert_eq!(recurring(&["--- FAIL: TestCart (0.1s)"; 3]), 0);
+    assert_eq!(recurring(&["error: test failed, to rerun pass `--lib`"; 3]), 0);
     assert_eq!(recurring(&["Tests: 2 failed, 40 passed"; 3]), 0);
 }

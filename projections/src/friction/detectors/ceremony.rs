@@ -37,7 +37,7 @@ struct Attempts<'a> {
 
 impl Detector for Ceremony {
     const NAME: &str = "CEREMONY";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const ABOUT: &str = "A command fails and is tried again with a tweak";
     const THRESHOLDS: &[(&str, u64)] = &[("max_responses_apart", MAX_RESPONSES_APART), ("min_overlap_percent", MIN_OVERLAP_PERCENT)];
     const UNIT: Unit = Unit::Call;
@@ -119,6 +119,9 @@ fn is_retry(failure: &Action, action: &Action) -> bool {
         return false;
     }
     let (before, after) = (words(before), words(after));
+    if only_redirects(&before, &after) || (scene::failed_a_test(failure) && proves_less(&before, &after)) {
+        return false;
+    }
     let shared = before.iter().filter(|word| after.contains(word)).count();
     if failure.stem() == action.stem() {
         return shared as u64 * 100 >= before.len().min(after.len()) as u64 * MIN_OVERLAP_PERCENT;
@@ -126,6 +129,33 @@ fn is_retry(failure: &Action, action: &Action) -> bool {
     // Another program does the same job: `uv run pytest` for `pytest`, `pnpm test` for `npm test`.
     let same_arguments = before.len() > 1 && before.get(1..) == after.get(1..);
     !action.is_read_only() && (shared == before.len() || same_arguments)
+}
+
+/// The same command with its output or exit code sent elsewhere: `make | tail`, `make || true`.
+fn only_redirects(before: &[&str], after: &[&str]) -> bool {
+    let added = after.strip_prefix(before.strip_suffix(&["2>&1"]).unwrap_or(before));
+    before != after && added.and_then(<[_]>::first).is_some_and(|word| word.trim_start_matches(['2', '&']).starts_with(['|', '>']))
+}
+
+/// Whether `after` may pass with the failing test still failing: it runs other tests, or hides its exit code.
+fn proves_less(before: &[&str], after: &[&str]) -> bool {
+    #[rustfmt::skip]
+    const SELECTORS: &[&str] = &[
+        "-run", "-skip", "-k", "-m", "-t", "-g", "--grep", "--filter", "--test", "--tests", "--lib", "--package", "--skip",
+        "--deselect", "--ignore", "--testNamePattern", "--testPathPattern", "|", "||",
+    ];
+    // What stands before the program sets its environment.
+    let start = after.iter().position(|word| before.first() == Some(word)).unwrap_or(0);
+    let selects = |pair: &[&str]| {
+        let (previous, word) = (pair[0], pair[1]);
+        let is_value = previous.starts_with('-') && previous != "--" && !word.contains(['/', ':']);
+        let is_operand = !(word.starts_with('-') || word.contains('>') || is_value);
+        let is_package = previous == "-p" && word.parse::<u32>().is_err();
+        let flag = word.split('=').next().unwrap_or(word);
+        !before.contains(&word) && (is_operand || is_package || SELECTORS.contains(&flag))
+    };
+    let drops = |word: &&str| !after.contains(word) && !word.contains(['=', '>']) && (!word.starts_with('-') || ["--workspace", "--all"].contains(word));
+    before.iter().skip(1).any(drops) || after[start..].windows(2).any(selects)
 }
 
 /// Of the file that a call does nothing but read.

@@ -31,7 +31,7 @@ pub struct Recurring {
 
 impl Detector for Recurring {
     const NAME: &str = "RECURRING";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const ABOUT: &str = "Session after session of a project runs into the same error";
     const THRESHOLDS: &[(&str, u64)] = &[("min_sessions", MIN_SESSIONS)];
     const UNIT: Unit = Unit::Call;
