@@ -189,6 +189,7 @@ fn draw_friction(screen: &mut Screen, top: &[hotspots::Row], all: usize) {
         let waste = row
             .figures
             .wasted_usd
+            .filter(|cost| *cost >= 0.01)
             .map(|cost| format!(" About {}.", money(cost)))
             .unwrap_or_default();
         screen.paragraph(

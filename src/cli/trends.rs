@@ -97,7 +97,10 @@ fn table(rows: &[&Row]) -> Table {
             Some(change) => format!("{:+}%", change.round() as i64),
             None => "new".into(),
         };
-        let place = row.stem.as_ref().or(row.tool.as_ref()).cloned().unwrap_or_default();
+        let place = match (&row.stem, &row.tool) {
+            (Some(stem), Some(tool)) => format!("{stem} ({tool})"),
+            (stem, tool) => stem.as_ref().or(tool.as_ref()).cloned().unwrap_or_default(),
+        };
         table.row([
             row.kind.clone(),
             place,

@@ -142,7 +142,7 @@ fn the_stages_alone_add_up_to_a_run() {
     sandbox.save(&story(session("s"), 2));
     let stored = || sandbox.json(&["query", "usage", "--no-refresh"]);
     sandbox.ok(&["ingest"]);
-    assert_eq!(caveats(&stored()), ["NOT_NORMALIZED"]);
+    assert_eq!(caveats(&stored()), ["NOT_NORMALIZED", "NOTHING_RECORDED"]);
     sandbox.ok(&["normalize"]);
     assert_eq!(stored()["totals"]["unpriced_requests"], 2);
     assert_eq!(sandbox.json(&["price"])["totals"]["priced"], 2);

@@ -109,7 +109,7 @@ fn a_harness_without_a_reader_is_kept_and_said_to_be_blind() {
     configure(&sandbox, r#"newcomer = ["~/.newcomer"]"#);
     sandbox.ok(&["run"]);
     let usage = sandbox.json(&["query", "usage"]);
-    assert_eq!(caveats(&usage), ["BLIND_HARNESS"]);
+    assert_eq!(caveats(&usage), ["BLIND_HARNESS", "NOTHING_RECORDED"]);
     assert_eq!(usage["totals"]["input_tokens"], Value::Null);
     let coverage = &sandbox.rows(&["query", "coverage"])[0];
     assert_eq!([&coverage["harness"], &coverage["files"]], [&json!("newcomer"), &json!(1)]);
@@ -146,7 +146,7 @@ fn a_rescan_reads_what_was_captured_before_there_was_a_reader() {
     log.append(at(NOW), unread).unwrap();
     log.commit().unwrap();
     drop(log);
-    assert_eq!(caveats(&sandbox.json(&["query", "usage"])), ["BLIND_HARNESS"]);
+    assert_eq!(caveats(&sandbox.json(&["query", "usage"])), ["BLIND_HARNESS", "NOTHING_RECORDED"]);
 
     sandbox.ok(&["normalize", "--rescan"]);
     let usage = sandbox.json(&["query", "usage"]);

@@ -131,3 +131,14 @@ fn the_demo_shows_cost_and_friction_and_leaves_nothing_behind() {
             .is_none())
     );
 }
+
+#[test]
+fn a_mistyped_year_is_told_which_days_the_store_has() {
+    let sandbox = three_days();
+    for query in ["usage", "sessions", "hotspots", "signatures"] {
+        let answer = sandbox.json(&["query", query, "--until", "2025-12-31"]);
+        assert!(caveats(&answer).contains(&"NOTHING_RECORDED"), "{query}: {answer}");
+        let is_dated = answer.to_string().contains("from 2026-12-27 23:30");
+        assert!(is_dated || ["hotspots", "signatures"].contains(&query), "{answer}");
+    }
+}

@@ -151,6 +151,11 @@ pub(super) fn caveats(Totals { totals }: &Totals, context: &Context) -> Result<V
         );
         caveats.push(Caveat::info("DERIVED_DURATION", detail));
     }
+    if totals.occurrences == Some(0) {
+        let detail =
+            "nothing that the detectors model was found for that selection, which is no all-clear";
+        caveats.push(Caveat::info("NOTHING_RECORDED", detail));
+    }
     if totals.occurrences > Some(0) {
         let left_out = match totals.unpriced_occurrences {
             0 => String::new(),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::usage::{Summary, caveats};
 use super::{Answer, Context, Query};
 use crate::Result;
+use crate::measure::Span;
 use crate::text::Excerpt;
 use crate::usage::{self, Overview, UsageFields, UsageSum};
 
@@ -73,9 +74,15 @@ impl Query for Sessions {
         }
         sessions.retain(|(_, session)| {
             harness.as_ref().is_none_or(|harness| *harness == session.harness)
-                && session
-                    .span
-                    .map_or(undated_count, |(first, last)| last >= range.start && first < range.end)
+        });
+        let mut recorded = Span::default();
+        for (first, last) in sessions.iter().filter_map(|(_, session)| session.span) {
+            [first, last].into_iter().for_each(|at| recorded.include(Some(at)));
+        }
+        sessions.retain(|(_, session)| {
+            session
+                .span
+                .map_or(undated_count, |(first, last)| last >= range.start && first < range.end)
         });
         let last_active = |session: &Overview| session.span.map(|(_, last)| last);
         sessions.sort_by(|(_, a), (_, b)| {
@@ -87,6 +94,7 @@ impl Query for Sessions {
         Answer::new(sessions, Summary { totals: totals.fields() })
             .with_caveats(caveats(&totals, []))
             .with_caveats(projects.caveats())
+            .or_nothing("such session", recorded, &context.calendar)
             .limited(params.limit)
             .try_map(|(_, session)| Ok(session.into()))
     }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Answer, Caveat, Context, Query};
 use crate::archive::Machines;
 use crate::calendar::{Calendar, Period};
+use crate::measure::Span;
 use crate::text::{Excerpt, counted, grouped};
 use crate::usage::{self, Series, UsageFields, UsageSum};
 use crate::{Error, Result};
@@ -131,6 +132,7 @@ impl Query for Usage {
                 .then(|| Machines::load(context.views))
                 .transpose()?,
             groups: BTreeMap::new(),
+            recorded: Span::default(),
         };
         let mut visit = |session, series: &Series| {
             let labels = &series.labels;
@@ -173,6 +175,7 @@ impl Query for Usage {
             } else {
                 Vec::new()
             })
+            .or_nothing("such request", fold.recorded, &context.calendar)
             .limited(selection.limit);
         if by.period().is_some() {
             answer.rows.reverse();
@@ -200,11 +203,16 @@ struct Fold<'a> {
     range: Range<Millis>,
     machines: Option<Machines>,
     groups: BTreeMap<Group, ByModel>,
+    /// Of everything that was offered, in the range or not.
+    recorded: Span,
 }
 
 impl Fold<'_> {
     fn add(&mut self, session: Option<Key>, Series { labels, slots }: &Series) {
         let undated_count = self.range == (Millis::MIN..Millis::MAX);
+        let mut dated = slots.iter().filter_map(|(slot, _)| slot.map(Slot::start));
+        self.recorded.include(dated.next());
+        self.recorded.include(dated.next_back());
         let mut rest = slots.as_slice();
         while let Some((first, _)) = rest.first() {
             let period = self
