@@ -79,6 +79,13 @@ impl Sieve {
         let has_records =
             |harness: &&Registered| harness.content_of(source) == Some(Content::Records);
         let forgotten = |id| tombstone.sessions.contains(SessionId::key_of(&source.harness, id));
+        // A title in a file of its own has no facts to say whose it is.
+        let content = harness::by_id(&source.harness).and_then(|it| it.content_of(source));
+        let sessions: HashSet<Key> = ids_in_name(source)
+            .filter(|_| content == Some(Content::SideFile("title_file")))
+            .map(|id| SessionId::key_of(&source.harness, id))
+            .collect();
+        let kin = sessions.iter().copied().filter(|&key| tombstone.kin.contains(key)).collect();
         Self {
             tombstone: Arc::clone(tombstone),
             source: source.clone(),
@@ -86,8 +93,8 @@ impl Sieve {
             carry: Carry::default(),
             named: ids_in_name(source).any(forgotten),
             in_forgotten: None,
-            sessions: HashSet::default(),
-            kin: HashSet::default(),
+            sessions,
+            kin,
             named_in_header: Vec::new(),
             owed_newlines: 0,
         }
@@ -230,6 +237,7 @@ impl Sieve {
     fn star(&self, line: &[u8], copy: &mut [u8]) -> bool {
         strings::texts(line, true)
             .filter(|span| self.tombstone.texts.contains(strings::digest(&line[span.clone()])))
+            .chain(strings::borrowed_titles(line))
             .for_each(|span| copy[span].fill(b'*'));
         copy != line
     }

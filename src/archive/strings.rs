@@ -28,6 +28,10 @@ const LABELS: [&str; 17] = [
     "version",
 ];
 
+const TITLE_FIELDS: [&str; 3] = ["agentName", "customTitle", "title"];
+/// What harnesses put after the title that a fork takes from its origin, or from its first prompt.
+const FORK_MARKS: [&str; 2] = [" (Branch", " (fork"];
+
 pub struct Value<'a> {
     /// The name of the nearest field before it.
     pub field: &'a [u8],
@@ -75,6 +79,17 @@ pub fn texts(line: &[u8], by_line: bool) -> impl Iterator<Item = Range<usize>> {
             std::iter::once(span).chain(lines.into_iter().flatten())
         })
         .filter(|span| span.len() >= MIN_TEXT_BYTES)
+}
+
+/// Where the line holds a fork's title, without the mark. It may be cut short, so no digest finds it.
+pub fn borrowed_titles(line: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    values(line)
+        .filter(|value| TITLE_FIELDS.iter().any(|field| field.as_bytes() == value.field))
+        .filter_map(move |Value { span, .. }| {
+            let find = |mark: &str| memchr::memmem::rfind(&line[span.clone()], mark.as_bytes());
+            let len = FORK_MARKS.into_iter().filter_map(find).max()?;
+            Some(span.start..span.start + len)
+        })
 }
 
 /// The stretches between the `\n` escapes of a string.

@@ -95,6 +95,10 @@ impl Context<'_> {
     /// The session with this id, or the only one whose id starts so.
     pub fn session(&self, given: &str) -> Result<Key> {
         let (sessions, wanted) = (catalog::session_ids(self.views)?, given.trim());
+        if wanted.is_empty() {
+            let hint = "`ratchet session` lists the sessions".to_owned();
+            return Err(Error::bad_parameter("the session's id is empty", hint));
+        }
         let starts = |id: &str| {
             id.get(..wanted.len()).is_some_and(|start| start.eq_ignore_ascii_case(wanted))
         };

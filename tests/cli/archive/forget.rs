@@ -98,6 +98,25 @@ fn it_does_not_come_back_when_sources_grow_move_or_fork_again_or_by_a_merge() {
 }
 
 #[test]
+fn a_fork_loses_the_title_that_it_took_from_a_forgotten_prompt() {
+    let (sandbox, mut leak) = (Sandbox::new(), session("leak"));
+    leak.prompt(&format!("Use {SECRET} to log in")).say("Done");
+    let (mut fork, title) = (leak.fork("fork"), format!("Use {SECRET} to (Branch 2)"));
+    fork.wait(HOUR).prompt("Carry on here").say("The fork's own");
+    fork.record(json!({"type": "custom-title", "sessionId": "fork", "customTitle": title}));
+    fork.record(json!({"type": "agent-name", "sessionId": "fork", "agentName": title}));
+    sandbox.save(&leak);
+    let beside = sandbox.save(&fork).with_extension("").join("custom-title.json");
+    sandbox.write(beside, json!({"customTitle": title}).to_string());
+    sandbox.ok(&["run"]);
+    for verb in [&FORGET[..], &["run"], &["normalize", "--rescan"]] {
+        sandbox.ok(verb);
+        assert!(!holds(&sandbox, SECRET), "{verb:?}");
+    }
+    assert!(holds(&sandbox, "Carry on here"));
+}
+
+#[test]
 fn forgetting_a_fork_leaves_its_original_whole_and_says_so() {
     let (sandbox, leak) = with_a_leak();
     let answer = sandbox.json(&["forget", "--session", "fork", "--yes"]);
