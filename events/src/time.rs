@@ -35,9 +35,10 @@ pub fn plausible(at: Millis) -> Option<Millis> {
     PLAUSIBLE.contains(&at).then_some(at)
 }
 
-/// Reads an RFC 3339 timestamp; one without an offset is taken as UTC.
+/// Reads an RFC 3339 timestamp, also loosely written; one without an offset is taken as UTC.
 pub fn parse(text: &str) -> Option<Millis> {
-    let instant = DateTime::parse_from_rfc3339(text).map(|time| time.naive_utc());
+    let zoned = DateTime::parse_from_rfc3339(text).or_else(|_| text.parse());
+    let instant = zoned.map(|time| time.naive_utc());
     plausible(instant.or_else(|_| text.parse::<NaiveDateTime>()).ok()?.and_utc().timestamp_millis())
 }
 
@@ -56,4 +57,15 @@ pub fn format(at: Millis) -> String {
 /// `2027-01-02`, in UTC.
 pub fn format_day(at: Millis) -> String {
     DateTime::from_timestamp_millis(at).unwrap_or_default().date_naive().to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_spelling_of_an_instant_is_that_instant() {
+        for text in ["1970-01-02T00:00:00Z", "1970-01-02 01:00:00+0100", "1970-01-02T00:00:00.000"]
+        {
+            assert_eq!(super::parse(text), Some(super::DAY), "{text}");
+        }
+    }
 }

@@ -90,9 +90,14 @@ fn secret_at(text: &str, span: Range<usize>) -> Option<Range<usize>> {
     }
     let assigned =
         rest.trim_start_matches(['"', '\'', '\\']).trim_start_matches(' ').strip_prefix(['=', ':']);
+    // A flag or a setting may be followed by its value, but a word of prose is not.
+    let takes_next_word = |next: &&str| {
+        word.starts_with("--")
+            || word.contains('_') && value_at(text, from(next)).len() >= MIN_TOKEN_CHARS
+    };
     let value = assigned
         .filter(|value| !value.starts_with(['=', ':']))
-        .or(rest.strip_prefix(' ').filter(|_| word.starts_with("--")));
+        .or(rest.strip_prefix(' ').filter(takes_next_word));
     let value = value.filter(|_| names_a_secret(word))?.trim_start_matches(' ');
     let scheme = SCHEMES.iter().find(|scheme| {
         value.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme))
@@ -167,6 +172,10 @@ mod tests {
                 "curl -u ann:[masked] x?access_token=[masked]&n=1",
             ),
             ("psql postgres://ann:hun@ter2@db/app", "psql postgres://ann:[masked]@db/app"),
+            (
+                "aws configure set aws_secret_access_key wJalrXUtnFEMI/K7",
+                "aws configure set aws_secret_access_key [masked]",
+            ),
             ("deploy --token abc --fast", "deploy --token [masked] --fast"),
             ("mysql -uroot -phunter2 app", "mysql -uroot -p[masked] app"),
             ("mariadb -p'two words' app", "mariadb -p'[masked]' app"),
