@@ -13,7 +13,7 @@ from sandbox import Sandbox, expect, scratch
 from mcp import Client, StdioServerParameters
 
 MODES = ["legacy", "auto", "2026-07-28"]
-TOOL_COUNTS = {"ratchet": 19, "atlas": 1}
+TOOL_COUNTS = {"ratchet": 20, "atlas": 1}
 # Claude Code puts a longer result in a file.
 MAX_RESULT_CHARS = 45_000
 
@@ -50,7 +50,7 @@ def main() -> None:
         sandbox.ratchet("run", "--home", str(arguments.home.resolve()))
         sandbox.write(sandbox.home / ".ratchet/config.toml", '[mcp]\nshare = ["*"]\n')
         hotspot = sandbox.ratchet("query", "hotspots")["rows"][0]["id"]
-        required = {"id": hotspot, "path": "cart.py", "query": "total"}
+        required = {"id": hotspot, "path": "cart.py", "query": "total", "words": "test"}
         for server in TOOL_COUNTS:
             for mode in MODES:
                 asyncio.run(call_every_tool(sandbox, server, mode, required))
