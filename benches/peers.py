@@ -62,6 +62,7 @@ class Bench:
         self.store = self.home / ".ratchet"
         shutil.copytree(source, self.home, copy_function=os.link)
         self.source_bytes = size_of(self.home)
+        self.store_bytes: dict[str, int] = {}
         # Reading everything once puts it in the page cache for whoever goes first.
         for path in self.home.rglob("*.jsonl"):
             path.read_bytes()
@@ -85,6 +86,9 @@ class Bench:
         shutil.rmtree(self.store, ignore_errors=True)
         os.sync()
         return self.time(ratchet, "run")
+
+    def note_store(self, name: str) -> None:
+        self.store_bytes[name] = sum(size_of(file) for file in self.store.glob("*.redb"))
 
     def growing_session(self) -> Callable[[], None]:
         """Cuts a large session short. Each call of the result gives a turn of it back."""
@@ -143,6 +147,7 @@ def measure(
     for words in SEARCHES:
         results[f"ratchet search {words}"] = repeat(QUICK_ROUNDS, ours(f"search {words}"))
     results["ratchet search, one session grew"] = repeat(QUICK_ROUNDS, ours("search test", grow))
+    bench.note_store("ratchet, after all those runs")
     results["ratchet replay"] = repeat(rounds, ours("replay"))
     if "tokscale" not in without:
         tokscale = peer("tokscale models --json --no-spinner")
@@ -169,9 +174,9 @@ def main() -> None:
         bench = Bench(options.home, Path(scratch))
         programs = options.ratchet.resolve(), options.peers.resolve()
         results = measure(bench, *programs, options.rounds, options.without)
-        stores = {name: size_of(bench.home / f".{name}") for name in ["ratchet", "agentsview"]}
+        bench.note_store("ratchet, after the replays too")
+        stores = {**bench.store_bytes, "agentsview": size_of(bench.home / ".agentsview")}
         index = size_of(bench.store / "search")
-        stores["ratchet"] -= index
     baseline = results["ccusage daily"].seconds
     print("| Command | Time | Speed against `ccusage daily` | Peak memory |\n|---|--:|--:|--:|")
     for name, sample in results.items():
@@ -181,7 +186,7 @@ def main() -> None:
     print(f"\nThe source is {bench.source_bytes / 1e9:.2f} GB.")
     for name, size in stores.items():
         if size:
-            print(f"The store of {name} is {size / bench.source_bytes:.1%} of that.")
+            print(f"The store of {name}: {size / bench.source_bytes:.1%} of that.")
     print(f"The search index adds {index / bench.source_bytes:.1%}.")
 
 
