@@ -40,7 +40,7 @@ pub fn price(writer: &mut Writer) -> Result<u64> {
 }
 
 /// Appends the built-in card and the config's where they differ from those in force.
-pub fn adopt_rates(writer: &mut Writer) -> Result<()> {
+fn adopt_rates(writer: &mut Writer) -> Result<()> {
     let sources = card_sources(writer.store)?;
     if writer.views.get(&CARD_SOURCES, &())? == Some(sources) {
         return Ok(());
