@@ -1,5 +1,6 @@
 //! The tools that are more than one query.
 
+use ratchet_projections::query::friction::Filter;
 use ratchet_projections::query::hotspots::{self, Hotspots, Order};
 use ratchet_projections::query::{Answer, Caveat, Context, Envelope, Query};
 use schemars::{JsonSchema, schema_for};
@@ -73,7 +74,8 @@ fn rankings(
     let (project, limit) = (project.clone().or_else(own), *limit);
     let ranked = |order| {
         let project = project.clone();
-        Hotspots::answer(&hotspots::Params { project, limit, order, ..Default::default() }, context)
+        let filter = Filter { project, ..Filter::default() };
+        Hotspots::answer(&hotspots::Params { filter, order, limit }, context)
     };
     let (by_count, mut by_time) = (ranked(Order::Occurrences)?, ranked(Order::Seconds)?);
     by_time.rows.retain(|row| row.figures.seconds.is_some());

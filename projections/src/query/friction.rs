@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use ratchet_events::time::Millis;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{Caveat, Context, ProjectFilter};
 use crate::friction::{self, Kind, Origin, Signature, Spot, Tally};
@@ -12,13 +13,23 @@ use crate::measure::{Total, dollars, percent};
 use crate::text::{counted, grouped};
 use crate::{Error, Result, Views, catalog, journal};
 
-/// As the asker spelled them.
-pub(super) struct Filter<'p> {
-    pub kind: &'p Option<String>,
-    pub tool: &'p Option<String>,
-    pub project: &'p Option<String>,
-    pub since: &'p Option<String>,
-    pub until: &'p Option<String>,
+#[derive(Default, clap::Args, Deserialize, JsonSchema)]
+pub struct Filter {
+    /// Only this kind, such as REPEAT or CACHE_REBUILD
+    #[arg(long)]
+    pub kind: Option<String>,
+    /// Only this tool, such as Bash or Read
+    #[arg(long)]
+    pub tool: Option<String>,
+    /// Only this project, by name or path
+    #[arg(long, short)]
+    pub project: Option<String>,
+    /// Only what happened on or after this day: 2027-01-02, 20270102 or 7d
+    #[arg(long, short, value_name = "DATE")]
+    pub since: Option<String>,
+    /// Only what happened on or before this day
+    #[arg(long, short, value_name = "DATE")]
+    pub until: Option<String>,
 }
 
 pub(super) struct Selection {
@@ -47,7 +58,7 @@ pub struct Sums {
 
 impl Selection {
     pub fn new(
-        Filter { kind, tool, project, since, until }: Filter,
+        Filter { kind, tool, project, since, until }: &Filter,
         context: &Context,
     ) -> Result<Self> {
         let range = context.calendar.range(since.as_deref(), until.as_deref())?;

@@ -19,21 +19,9 @@ pub struct Hotspots;
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Params {
-    /// Only this kind, such as REPEAT or CACHE_REBUILD
-    #[arg(long)]
-    pub kind: Option<String>,
-    /// Only this tool, such as Bash or Read
-    #[arg(long)]
-    pub tool: Option<String>,
-    /// Only this project, by name or path
-    #[arg(long, short)]
-    pub project: Option<String>,
-    /// Only what happened on or after this day: 2027-01-02, 20270102 or 7d
-    #[arg(long, short, value_name = "DATE")]
-    pub since: Option<String>,
-    /// Only what happened on or before this day
-    #[arg(long, short, value_name = "DATE")]
-    pub until: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub filter: Filter,
     /// What to rank by, the largest first
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     #[serde(default)]
@@ -94,8 +82,8 @@ impl Query for Hotspots {
     type Summary = Totals;
 
     fn answer(params: &Params, context: &Context) -> Result<Answer<Row, Totals>> {
-        let Params { kind, tool, project, since, until, order, limit } = params;
-        let selection = Selection::new(Filter { kind, tool, project, since, until }, context)?;
+        let Params { filter, order, limit } = params;
+        let selection = Selection::new(filter, context)?;
         let digest = digest(&selection, context)?;
         let (dropped_shapes, dropped_signatures) = digest.dropped_counts();
         let is_swept = crate::journal::last_sweep(context.views)?.is_some();

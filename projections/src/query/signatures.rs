@@ -21,21 +21,9 @@ pub struct Signatures;
 #[derive(Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Params {
-    /// Only this kind, such as REPEAT or CACHE_REBUILD
-    #[arg(long)]
-    pub kind: Option<String>,
-    /// Only this tool, such as Bash or Read
-    #[arg(long)]
-    pub tool: Option<String>,
-    /// Only this project, by name or path
-    #[arg(long, short)]
-    pub project: Option<String>,
-    /// Only what happened on or after this day: 2027-01-02, 20270102 or 7d
-    #[arg(long, short, value_name = "DATE")]
-    pub since: Option<String>,
-    /// Only what happened on or before this day
-    #[arg(long, short, value_name = "DATE")]
-    pub until: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub filter: Filter,
     /// Only this session, by its id or the start of it
     #[arg(long, value_name = "ID")]
     pub session: Option<String>,
@@ -78,8 +66,8 @@ impl Query for Signatures {
     type Summary = Totals;
 
     fn answer(params: &Params, context: &Context) -> Result<Answer<Row, Totals>> {
-        let Params { kind, tool, project, since, until, session, limit } = params;
-        let selection = Selection::new(Filter { kind, tool, project, since, until }, context)?;
+        let Params { filter, session, limit } = params;
+        let selection = Selection::new(filter, context)?;
         let session = session.as_deref().map(|session| context.session(session)).transpose()?;
         let signatures = selection.signatures(context)?;
         let mut rows: Vec<_> = signatures

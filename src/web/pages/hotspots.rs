@@ -8,6 +8,7 @@ use ratchet_projections::friction::Kind;
 use ratchet_projections::query::explain::{self, Explain, Named};
 use ratchet_projections::query::findings::{self as findings_query, Findings, Status};
 use ratchet_projections::query::fixes::{self, Fixes};
+use ratchet_projections::query::friction::Filter;
 use ratchet_projections::query::friction::Sums;
 use ratchet_projections::query::hotspots::{self, Hotspots, Order};
 use ratchet_projections::query::{Caveat, Context, Query, signatures};
@@ -59,7 +60,8 @@ struct Detail<'a> {
 pub fn list(visit: &Visit, context: &Context) -> Result<Page> {
     let order = visit.fields.choice("order")?.unwrap_or(Order::Cost);
     let [kind, project, since] = ["kind", "project", "since"].map(|name| visit.fields.get(name));
-    let params = hotspots::Params { kind, project, since, order, ..Default::default() };
+    let filter = Filter { kind, project, since, ..Filter::default() };
+    let params = hotspots::Params { filter, order, limit: None };
     let (answer, findings) = (Hotspots::ask(&params, context)?, all_findings(context)?);
     let (rows, pager) = Pager::cut(visit, &answer.rows, ROWS_A_PAGE)?;
     let kinds = Kind::ALL.iter().map(|kind| (kind.name().to_owned(), kind.name().label()));

@@ -144,8 +144,10 @@ fn buckets(
     period: Period,
     context: &Context,
 ) -> Result<BTreeMap<Millis, Bucket>> {
-    let selection =
-        Selection::new(Filter { kind, tool: &None, project, since: &None, until: &None }, context)?;
+    let selection = Selection::new(
+        &Filter { kind: kind.clone(), project: project.clone(), ..Filter::default() },
+        context,
+    )?;
     let (mut buckets, mut latest) = (BTreeMap::<Millis, Bucket>::new(), 0..0);
     let mut start_of = |at: Millis| {
         if !latest.contains(&at) {
