@@ -10,9 +10,9 @@ use ratchet::store::Store;
 use ratchet_projections::catalog;
 use serde_json::{Value, json};
 
-use crate::answers;
 use crate::history::{History, busy_history, history, unpriced_history};
 use crate::sandbox::Sandbox;
+use crate::{answers, merged};
 
 const GROUPINGS: [&str; 8] =
     ["day", "week", "month", "session", "project", "model", "harness", "machine"];
@@ -108,6 +108,11 @@ proptest! {
         for query in usage.iter().chain(&friction) {
             prop_assert_eq!(sliced.rows(query), whole.rows(query), "{:?}", query);
         }
+    }
+
+    #[test]
+    fn chapters_hold_what_the_whole_session_would(history in history(), arrivals in arrivals(), lines in 1..20u64) {
+        merged::assert_chapters_make_the_whole(&read_in_slices(&history, &arrivals), lines);
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 #[path = "../tests/cli/in_place.rs"]
 pub mod in_place;
+#[path = "../tests/cli/merged.rs"]
+pub mod merged;
 #[path = "../tests/cli/sandbox.rs"]
 pub mod sandbox;
 

@@ -3,8 +3,7 @@
 //! The bytes carry no field names: adding, removing or reordering a field changes the format.
 
 use bincode::config::{self, Config};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 /// Bounds what a damaged length prefix can make the decoder allocate.
 const MAX_VALUE_BYTES: usize = 1 << 30;
@@ -21,8 +20,8 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
     bincode::serde::encode_to_vec(value, format()).expect("stored types have only sized sequences")
 }
 
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
-    match bincode::serde::decode_from_slice(bytes, format()) {
+pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, DecodeError> {
+    match bincode::serde::borrow_decode_from_slice(bytes, format()) {
         Ok((value, used)) if used == bytes.len() => Ok(value),
         Ok((_, used)) => Err(DecodeError(format!("{} bytes are left over", bytes.len() - used))),
         Err(error) => Err(DecodeError(error.to_string())),

@@ -23,6 +23,7 @@ pub mod query;
 pub mod runner;
 pub mod scores;
 pub mod session;
+mod session_table;
 pub mod since;
 pub mod text;
 pub mod trail;
@@ -30,5 +31,6 @@ pub mod usage;
 mod views;
 
 pub use error::{Error, Result, nearest};
-pub use projection::{ALL as PROJECTIONS, Feed, Projection, Rows, SessionTable};
+pub use projection::{ALL as PROJECTIONS, Feed, Projection};
+pub use session_table::{Join, Rows, SessionTable};
 pub use views::{Table, Views};

@@ -1,9 +1,11 @@
 //! Workers produce, the calling thread consumes, and a bounded channel keeps memory flat.
 
 use std::num::NonZero;
-use std::panic::resume_unwind;
 use std::sync::LazyLock;
 use std::thread;
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// More workers only add memory: by then the one writer is the limit.
 const MAX_WORKERS: usize = 8;
@@ -59,19 +61,20 @@ pub fn map<J: Send, T: Send, E: Send>(
     stream(jobs, |job, emit| _ = emit(work(job)), |result| consume(result?))
 }
 
-/// Runs `work` on about `threads` runs of `items` at once, and gives the results in order.
-pub fn split<I: Sync, T: Send>(
-    items: &[I],
-    threads: usize,
-    work: impl Fn(&[I]) -> T + Sync,
-) -> Vec<T> {
-    let mut runs = items.chunks(items.len().div_ceil(threads).max(1));
-    let first = runs.next();
-    thread::scope(|scope| {
-        let others: Vec<_> = runs.map(|run| scope.spawn(|| work(run))).collect();
-        let others = others.into_iter().map(|it| it.join().unwrap_or_else(|it| resume_unwind(it)));
-        first.map(&work).into_iter().chain(others).collect()
-    })
+/// Runs `work` on several items at once, and gives the results in order. One item starts no thread.
+pub fn in_order<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    match items {
+        [] | [_] => items.iter().map(work).collect(),
+        _ => pool().install(|| items.par_iter().map(&work).collect()),
+    }
+}
+
+/// Where rayon's iterators are to run.
+pub fn pool() -> &'static ThreadPool {
+    static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
+        ThreadPoolBuilder::new().num_threads(workers()).build().expect("threads can start")
+    });
+    &POOL
 }
 
 /// Consumes `items` while another thread makes the next one.

@@ -1,12 +1,11 @@
 //! The one trait behind every view, and the list of them.
 
-use ratchet_events::{Key, Recorded, codec};
-use serde::Serialize;
+use ratchet_events::{Key, Recorded};
 
 use crate::session::Session;
 use crate::{
-    Result, Table, Views, activity, catalog, findings, friction, journal, notes, orientation,
-    trail, usage,
+    Result, Rows, Views, activity, catalog, findings, friction, journal, notes, orientation, trail,
+    usage,
 };
 
 /// Every projection. Those fed by sessions rely on the catalog, so those fed by events run first.
@@ -50,7 +49,8 @@ pub trait Projection: Sync {
         Ok(())
     }
 
-    /// For the other feeds: gives all of a session's rows, which replace its earlier ones.
+    /// For the other feeds: gives all of a session's rows, which replace its earlier ones. A long
+    /// session comes a chapter at a time, and [`Join`](crate::Join) makes one row of theirs.
     fn derive(&self, _session: &Session, _rows: &mut Rows) {}
 
     /// For the other feeds: the rows of `group` changed, so whatever sums them up is redone.
@@ -67,28 +67,4 @@ pub enum Feed {
     Sessions,
     /// The same, but as the log stood at the last sweep.
     SweptSessions,
-}
-
-/// Rows under a group of the projection's choosing, such as a project or a day, and a session.
-pub type SessionTable<V> = Table<(String, Key), V>;
-
-/// The rows that one projection derives from one session.
-#[derive(Default)]
-pub struct Rows(pub(crate) Vec<Row>);
-
-pub(crate) struct Row {
-    pub table: &'static str,
-    pub group: String,
-    pub value: Vec<u8>,
-}
-
-impl Rows {
-    pub fn put<V: Serialize>(
-        &mut self,
-        table: &SessionTable<V>,
-        group: impl Into<String>,
-        value: &V,
-    ) {
-        self.0.push(Row { table: table.name, group: group.into(), value: codec::encode(value) });
-    }
 }

@@ -11,8 +11,8 @@ use redb::{
     Database, ReadOnlyDatabase, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition,
     TableError, TableHandle,
 };
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::pending::Pending;
@@ -151,41 +151,10 @@ impl Views {
         table: &Table<(A, B), V>,
         first: &A,
     ) -> Result<Vec<(B, V)>> {
-        let (prefix, mut encoded) = (codec::encode(first), Vec::new());
-        // Decoding waits until the transaction is free for other threads again.
-        self.scan(table.name, &prefix, |key, value| {
-            encoded.push((key[prefix.len()..].to_vec(), value.to_vec()));
-            Ok(())
-        })?;
-        encoded.into_iter().map(|(key, value)| Ok((decode(&key)?, decode(&value)?))).collect()
-    }
-
-    /// Like [`Views::under`] without holding the rows. `visit` must not use these views.
-    pub fn each_under<A: Serialize, B: DeserializeOwned, V: DeserializeOwned>(
-        &self,
-        table: &Table<(A, B), V>,
-        first: &A,
-        visit: impl FnMut(B, V),
-    ) -> Result<()> {
-        self.each_wanted(table, first, |_| true, visit)
-    }
-
-    /// [`Views::each_under`], decoding only the rows with a wanted key.
-    pub fn each_wanted<A: Serialize, B: DeserializeOwned, V: DeserializeOwned>(
-        &self,
-        table: &Table<(A, B), V>,
-        first: &A,
-        wanted: impl Fn(&B) -> bool,
-        mut visit: impl FnMut(B, V),
-    ) -> Result<()> {
         let prefix = codec::encode(first);
-        self.scan(table.name, &prefix, |key, value| {
-            let rest = decode(&key[prefix.len()..])?;
-            if wanted(&rest) {
-                visit(rest, decode(value)?);
-            }
-            Ok(())
-        })
+        let decoded =
+            |(key, value): (Vec<u8>, Vec<u8>)| Ok((decode(&key[prefix.len()..])?, decode(&value)?));
+        self.copy(table.name, &prefix)?.into_iter().map(decoded).collect()
     }
 
     pub fn put<K: Serialize, V: Serialize>(
@@ -220,6 +189,32 @@ impl Views {
         let mut value = self.get(table, key)?.unwrap_or_default();
         change(&mut value);
         self.put(table, key, &value)
+    }
+
+    /// Keeps what would take long to work out again, if these views can be written to.
+    pub(crate) fn remember<K: Serialize, V: Serialize>(
+        &self,
+        table: &Table<K, V>,
+        key: &K,
+        value: &V,
+    ) -> Result<()> {
+        match self.transaction {
+            Transaction::Write(..) => self.put(table, key, value),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn remembered<K: Serialize, V: Serialize + DeserializeOwned>(
+        &self,
+        table: &Table<K, V>,
+        key: &K,
+        work_out: impl FnOnce() -> Result<V>,
+    ) -> Result<V> {
+        if let Some(known) = self.get(table, key)? {
+            return Ok(known);
+        }
+        let value = work_out()?;
+        self.remember(table, key, &value).map(|()| value)
     }
 
     pub(crate) fn write(&self, name: &str, key: &[u8], value: Option<Vec<u8>>) -> Result<()> {
@@ -263,7 +258,17 @@ impl Views {
         }
     }
 
-    fn scan(
+    /// The keys and values under a prefix, to decode once the transaction is free for other threads.
+    pub(crate) fn copy(&self, name: &str, prefix: &[u8]) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+        let mut rows = Vec::new();
+        self.scan(name, prefix, |key, value| {
+            rows.push((key.to_vec(), value.to_vec()));
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    pub(crate) fn scan(
         &self,
         name: &str,
         prefix: &[u8],
@@ -301,6 +306,6 @@ fn owner(table_name: &str) -> &str {
     table_name.split_once('/').map_or(table_name, |(owner, _)| owner)
 }
 
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     codec::decode(bytes).map_err(|error| Error::DamagedViews(error.to_string()))
 }

@@ -8,7 +8,8 @@ use std::path::{Component, Path, PathBuf};
 use ratchet_events::Key;
 use ratchet_events::capture::{Form, Source};
 use ratchet_projections::catalog::{self, SessionId};
-use ratchet_projections::{parallel, session};
+use ratchet_projections::parallel;
+use ratchet_projections::session::{Loader, Session};
 use serde::Serialize;
 
 use super::{file_beside, require_views};
@@ -113,10 +114,10 @@ impl Owner {
     fn of(Reader { log, views, .. }: &Reader, session: Key) -> Result<Self> {
         let SessionId { harness, id } = catalog::session_id(views, session)?
             .ok_or_else(|| Error::usage("there is no such session"))?;
-        let agents = session::with_session(log, views, session, |session| {
-            Ok(session.contexts.iter().filter_map(|it| it.agent.map(str::to_owned)).collect())
-        })?;
-        let ids = [vec![id], agents.unwrap_or_default()].concat();
+        let mut agents = BTreeSet::new();
+        let of = |session: &Session| Vec::from_iter(session.subagents().map(str::to_owned));
+        Loader::new(log, views).each_session(&[session], None, of, |found| agents.extend(found))?;
+        let ids = Vec::from_iter([id].into_iter().chain(agents));
         let mut generations = BTreeSet::new();
         for id in &ids {
             generations.extend(catalog::generations_of(views, SessionId::key_of(&harness, id))?);

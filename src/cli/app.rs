@@ -100,12 +100,6 @@ impl App {
             return output::print(&envelope.to_json());
         }
         draw(&mut screen);
-        let mut caveats = Vec::from_iter(&envelope.meta.caveats);
-        // Nothing mends this one, so it would end every screen for good. It stays where it may be the cause.
-        if caveats.iter().all(|caveat| caveat.code != "NOTHING_RECORDED") {
-            caveats.retain(|caveat| caveat.code != "PRE_INSTRUMENTATION");
-        }
-        screen.explain_emptiness(&mut caveats);
-        screen.caveats(caveats).show()
+        screen.conclude(&envelope.meta.caveats).show()
     }
 }

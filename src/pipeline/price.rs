@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ratchet_events::price::{Assignment, Priced, RatesAdopted};
 use ratchet_events::{Key, Position, codec};
-use ratchet_projections::session::{self, Family, Price};
+use ratchet_projections::session::{Chapter, Family, Loader, Passage, Price};
 use ratchet_projections::{Table, Views, catalog, journal};
 
 use crate::pricing::{self, RateBook};
@@ -19,15 +19,17 @@ const CARD_SOURCES: Table<(), Key> = Table::new("cache/card_sources");
 /// Returns how many prices were assigned or withdrawn.
 pub fn price(writer: &mut Writer) -> Result<u64> {
     adopt_rates(writer)?;
-    let sessions = waiting(&writer.views)?;
+    let after = priced_through(&writer.views)?;
+    let sessions = catalog::sessions_normalized(&writer.views, after)?;
     let mut assigned = 0;
     if !sessions.is_empty() {
         let book = RateBook::new(journal::cards(&writer.views)?);
         let Writer { log, views, .. } = writer;
         let snapshot = log.snapshot().clone();
-        let work = |family: &Family| Ok(reprice(family, &book));
-        session::for_each_family_billing(&snapshot, views, &sessions, work, |events| {
-            for priced in events {
+        let is_due = |chapter: &Chapter| chapter.may_have_changed(after);
+        let work = |family: Family| family.map_chapters(is_due, |passage| reprice(passage, &book));
+        Loader::new(&snapshot, views).billing_only().each_family(&sessions, work, |events| {
+            for priced in events.into_iter().flatten() {
                 assigned += priced.prices.len() as u64;
                 log.append(environment::now(), priced)?;
             }
@@ -58,10 +60,7 @@ fn adopt_rates(writer: &mut Writer) -> Result<()> {
 }
 
 pub(super) fn is_current(store: &Store, views: &Views) -> Result<bool> {
-    let through = views.get(&PRICED_THROUGH, &())?.unwrap_or_default();
-    let last_normalized = catalog::last_normalized(views)?;
-    let priced =
-        last_normalized == 0 || through >= last_normalized.max(journal::rates_changed_at(views)?);
+    let priced = priced_through(views)? >= catalog::last_normalized(views)?;
     Ok(priced && views.get(&CARD_SOURCES, &())? == Some(card_sources(store)?))
 }
 
@@ -69,22 +68,18 @@ fn card_sources(store: &Store) -> Result<Key> {
     Ok(Key::of_parts(&[pricing::BUILT_IN.as_bytes(), &codec::encode(&store.config()?.rate_card())]))
 }
 
-fn waiting(views: &Views) -> Result<Vec<Key>> {
+/// Facts up to here have the prices of the cards in force.
+fn priced_through(views: &Views) -> Result<Position> {
     let through = views.get(&PRICED_THROUGH, &())?.unwrap_or_default();
-    Ok(catalog::sessions_normalized(
-        views,
-        if journal::rates_changed_at(views)? > through { 0 } else { through },
-    )?)
+    Ok(if journal::rates_changed_at(views)? > through { 0 } else { through })
 }
 
-fn reprice(family: &Family, book: &RateBook) -> Vec<Priced> {
-    let (in_force, mut pricer) = (family.prices(), book.pricer());
+fn reprice(passage: &Passage, book: &RateBook) -> ratchet_projections::Result<Vec<Priced>> {
+    let (in_force, mut pricer) = (passage.family.prices()?, book.pricer());
     let mut events = BTreeMap::new();
-    for (session, bill) in family.bills() {
+    for (session, bill) in passage.bills() {
         let (usage, price) = (bill.usage_key(), pricer.price(&bill.usage, bill.moment.at));
-        if in_force.get(&usage).copied()
-            == price.as_ref().map(|(rate, amounts)| Price { rate, amounts })
-        {
+        if in_force.get(usage) == price.as_ref().map(|(rate, amounts)| Price { rate, amounts }) {
             continue;
         }
         let Priced { rates, prices, .. } = events.entry(session).or_insert_with(|| Priced {
@@ -102,5 +97,5 @@ fn reprice(family: &Family, book: &RateBook) -> Vec<Priced> {
         });
         prices.push(Assignment { usage, price });
     }
-    events.into_values().collect()
+    Ok(events.into_values().collect())
 }

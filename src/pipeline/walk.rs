@@ -4,18 +4,12 @@
 use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use ratchet_projections::parallel;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// Fewer entries than this are not worth sharing between threads.
 const SHARED_ENTRIES: usize = 64;
-
-static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
-    ThreadPoolBuilder::new().num_threads(parallel::workers()).build().expect("threads can start")
-});
 
 pub struct Found<'a> {
     pub path: &'a Path,
@@ -48,7 +42,7 @@ pub trait Visitor: Sync {
 
 /// What each visitor made of the files under its root, and what could not be read.
 pub fn walk<V: Visitor>(visitors: &[V]) -> Vec<Vec<Outcome<V::Finding>>> {
-    POOL.install(|| visitors.par_iter().map(|it| follow(it, it.root(), true)).collect())
+    parallel::pool().install(|| visitors.par_iter().map(|it| follow(it, it.root(), true)).collect())
 }
 
 fn follow<V: Visitor>(visitor: &V, path: &Path, is_root: bool) -> Vec<Outcome<V::Finding>> {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use ratchet_events::Head;
 use ratchet_projections::query::Context;
+use ratchet_projections::session::Scale;
 use ratchet_projections::{catalog, runner};
 use serde::{Deserialize, Serialize};
 use tantivy::{Index, ReloadPolicy, Searcher, TantivyError};
@@ -23,6 +24,7 @@ use crate::{Error, ErrorKind, Result, harness, panics};
 struct Checkpoint {
     /// Of the schema, then of each reader.
     versions: Vec<u32>,
+    scale: Scale,
     head: Head,
 }
 
@@ -81,7 +83,10 @@ impl Folder<'_> {
         let index = with_tokenizers(Index::open(Checked::open(&self.path("index"))?)?);
         let payload = index.load_metas()?.payload.unwrap_or_default();
         match serde_json::from_str::<Checkpoint>(&payload) {
-            Ok(stored) if stored.versions == versions() && self.is_in_log(stored.head)? => {
+            Ok(stored)
+                if (&stored.versions, stored.scale) == (&versions(), Scale::STANDARD)
+                    && self.is_in_log(stored.head)? =>
+            {
                 Ok((index, stored.head))
             }
             _ => Err(Error::new(ErrorKind::Io, "the search index is of another version or log")),
@@ -104,11 +109,15 @@ impl Folder<'_> {
     fn update(&self, index: &Index, indexed: Head) -> Result<Searcher> {
         let head = self.context.log.head();
         if indexed.position < head.position {
-            let changed = catalog::sessions_changed(self.context.views, indexed.position)?;
-            let mut writer = update::sessions(self, index, &changed)?;
+            let mut writer = update::sessions(self, index, indexed.position)?;
             let mut commit = writer.prepare_commit()?;
             commit.set_payload(
-                &serde_json::json!(Checkpoint { versions: versions(), head }).to_string(),
+                &serde_json::json!(Checkpoint {
+                    versions: versions(),
+                    scale: Scale::STANDARD,
+                    head
+                })
+                .to_string(),
             );
             commit.commit()?;
             writer.wait_merging_threads()?;

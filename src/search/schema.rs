@@ -13,9 +13,10 @@ use super::tokens::Cut;
 use crate::transcript::Entry;
 
 /// Raise it when the same log would give other documents or terms.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 pub const ID: &str = "id";
+pub const CHAPTER: &str = "chapter";
 pub const AT: &str = "at";
 
 #[derive(Serialize, Deserialize)]
@@ -36,8 +37,9 @@ pub enum Facet {
 
 pub struct Fields {
     pub schema: Schema,
-    /// A digest of all that is stored, so that an entry which changes is another document.
+    /// A digest of its chapter and all that is stored, so that an entry which changes is another document.
     id: Field,
+    chapter: Field,
     at: Field,
     facets: Field,
     stored: Field,
@@ -54,6 +56,7 @@ impl Fields {
         };
         Self {
             id: schema.add_u64_field(ID, INDEXED | FAST),
+            chapter: schema.add_u64_field(CHAPTER, FAST),
             at: schema.add_i64_field(AT, FAST),
             facets: schema.add_text_field("facets", indexed("raw", IndexRecordOption::Basic)),
             stored: schema.add_bytes_field("stored", STORED),
@@ -81,9 +84,16 @@ impl Fields {
     }
 
     /// With its id.
-    pub fn document(&self, session: Key, stored: &Stored) -> (u64, TantivyDocument) {
+    pub fn document(
+        &self,
+        session: Key,
+        chapter: Option<Key>,
+        stored: &Stored,
+    ) -> (u64, TantivyDocument) {
         let (bytes, entry) = (codec::encode(stored), &stored.entry);
-        let (id, mut document) = (Key::of(&bytes).into(), TantivyDocument::new());
+        let chapter = chapter_number(chapter);
+        let (id, mut document) = (u64::from(Key::of(&bytes)) ^ chapter, TantivyDocument::new());
+        document.add_u64(self.chapter, chapter);
         document.add_u64(self.id, id);
         document.add_bytes(self.stored, &bytes);
         entry.at.into_iter().for_each(|at| document.add_i64(self.at, at));
@@ -111,4 +121,8 @@ impl Facet {
     fn of(self, value: impl Display) -> String {
         format!("{self:?}:{value}")
     }
+}
+
+pub fn chapter_number(chapter: Option<Key>) -> u64 {
+    chapter.map_or(0, u64::from)
 }

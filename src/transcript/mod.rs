@@ -5,10 +5,10 @@ mod reread;
 
 use std::fmt;
 
+use ratchet_events::Snapshot;
 use ratchet_events::fact::{Body, CallResult, Decider, Effect, Outcome};
 use ratchet_events::time::Millis;
-use ratchet_events::{Key, Snapshot};
-use ratchet_projections::session::{self, Action, Claim, Family, Moment, Session};
+use ratchet_projections::session::{Action, Claim, Moment, Passage, Session};
 use ratchet_projections::text::{mask, visible};
 use ratchet_projections::{Result, Views};
 use schemars::JsonSchema;
@@ -60,30 +60,15 @@ pub enum Detail {
     Searchable,
 }
 
-/// Runs `work` on the family of one session.
-pub fn with_family<T: Send>(
-    log: &Snapshot,
-    views: &Views,
-    key: Key,
-    work: impl Fn(&Family) -> Result<T> + Sync,
-) -> Result<T> {
-    let mut outcome = None;
-    session::for_each_family(log, views, &[key], log.head().position, work, |done| {
-        outcome = Some(done);
-        Ok(())
-    })?;
-    Ok(outcome.expect("every session is in one family"))
-}
-
 /// What is the session's own, in order: the main agent's first, then each subagent's.
 pub fn entries(
     (log, views): (&Snapshot, &Views),
-    family: &Family,
+    passage: &Passage,
     session: &Session,
     detail: Detail,
 ) -> Result<Vec<Entry>> {
     let mut wholes = wanted(session, detail);
-    reread::gather(log, views, &reread::captures(views, family, session)?, &mut wholes)?;
+    reread::gather(log, views, &passage.captures(session), &mut wholes)?;
     let teller = Teller { session, wholes, detail };
     let mut entries = Vec::new();
     for context in &session.contexts {

@@ -1,13 +1,13 @@
 //! A session's records as they were captured, secrets included.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use memchr::memmem;
 use ratchet_events::capture::Form;
 use ratchet_events::{Key, Snapshot};
+use ratchet_projections::session::{Loader, Passage};
 use ratchet_projections::{Views, catalog};
 
-use super::{reread, with_family};
 use crate::Result;
 
 /// Hands over the newest generation of each of the session's files, the main one first.
@@ -18,17 +18,21 @@ pub fn raw(
     mut write: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
     let Some(session) = catalog::session_id(views, key)? else { return Ok(()) };
-    let (mut generations, mut ids) = with_family(log, views, key, |family| {
-        let sessions = family.sessions(views)?;
-        let Some(own) = sessions.iter().find(|own| own.key == key) else {
-            return Ok(Default::default());
-        };
-        let agents = own.contexts.iter().filter_map(|context| context.agent.map(str::to_owned));
-        let generations = Vec::from_iter(reread::captures(views, family, own)?.into_keys());
-        Ok((generations, Vec::from_iter(agents)))
-    })?;
+    let of_chapter = |passage: &Passage| {
+        let own = passage.sessions()?.into_iter().find(|own| own.key == key);
+        Ok(own
+            .map(|own| (passage.captures(&own), Vec::from_iter(own.subagents().map(String::from)))))
+    };
+    let (loader, mut generations, mut ids) =
+        (Loader::new(log, views), BTreeSet::new(), BTreeSet::new());
+    for (captures, agents) in
+        loader.family(&[key])?.map_chapters(|_| true, of_chapter)?.into_iter().flatten()
+    {
+        generations.extend(captures.into_keys());
+        ids.extend(agents);
+    }
     generations.extend(catalog::generations_of(views, key)?);
-    ids.push(session.id.clone());
+    ids.insert(session.id.clone());
 
     let mut files = BTreeMap::new();
     for &generation in &generations {

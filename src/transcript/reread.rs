@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ratchet_events::{Key, Snapshot};
-use ratchet_projections::session::{Family, Session};
 use ratchet_projections::{Result, Views, catalog};
 use serde_json::Value;
 
@@ -15,21 +14,6 @@ const SHORT_GAP: usize = 4;
 
 /// Offsets by generation.
 pub type Captures = BTreeMap<Key, BTreeSet<u64>>;
-
-/// The session's own, and those of the subagents that it adopted from the rest of its family.
-pub fn captures(views: &Views, family: &Family, session: &Session) -> Result<Captures> {
-    let claims = session.marks().chain(session.actions().map(|action| &action.claim));
-    let credited: BTreeSet<_> = claims.map(|claim| claim.generation).collect();
-    let mut captures = Captures::new();
-    for member in family.members() {
-        for (generation, offset) in catalog::captures_of(views, member)? {
-            if member == session.key || credited.contains(&generation) {
-                captures.entry(generation).or_default().insert(offset);
-            }
-        }
-    }
-    Ok(captures)
-}
 
 pub fn gather(
     log: &Snapshot,

@@ -22,7 +22,7 @@ pub fn record(script: &mut Script, mut record: Value) {
     script.record(record);
 }
 
-fn call(script: &mut Script, tool: &str, input: Value, details: Value) {
+pub fn call(script: &mut Script, tool: &str, input: Value, details: Value) {
     let id = format!("toolu_{}", script.now());
     let block = json!({ "type": "tool_use", "id": id, "name": tool, "input": input });
     let message = json!({ "id": format!("msg_{id}"), "role": "assistant", "content": [block] });
@@ -32,7 +32,7 @@ fn call(script: &mut Script, tool: &str, input: Value, details: Value) {
     record(script, json!({ "type": "user", "message": message, "toolUseResult": details }));
 }
 
-fn notify(script: &mut Script, task: &str, status: &str) {
+pub fn notify(script: &mut Script, task: &str, status: &str) {
     let text = format!(
         "<task-notification><task-id>{task}</task-id><status>{status}</status></task-notification>"
     );

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::merged::assert_chapters_make_the_whole;
 use crate::sandbox::{Sandbox, caveats, shared_folder};
 
 const COUNTS: [&str; 5] =
@@ -34,11 +35,13 @@ fn check_cases(folder: &Path, wanted: impl Fn(&str) -> bool) -> usize {
 fn check_case(case: &Path) {
     let expected: Value =
         serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
-    let totals = match ["home", "import"].map(|folder| case.join(folder)) {
-        [home, _] if home.exists() => read_home(&home).totals(),
-        [_, folder] if folder.exists() => import(&folder).totals(),
-        _ => read_home(case).totals(),
+    let sandbox = match ["home", "import"].map(|folder| case.join(folder)) {
+        [home, _] if home.exists() => read_home(&home),
+        [_, folder] if folder.exists() => import(&folder),
+        _ => read_home(case),
     };
+    assert_chapters_make_the_whole(&sandbox, 2);
+    let totals = sandbox.totals();
     for field in COUNTS {
         assert_eq!(totals[field], expected[field], "{field} of {case:?}");
     }
@@ -87,5 +90,6 @@ fn every_home_of_the_corpus_is_counted_to_the_token_and_replays() {
         }
         assert!(!caveats(&usage).contains(&"UNREADABLE_SOURCE"), "{usage}");
         sandbox.ok(&["verify"]);
+        assert_chapters_make_the_whole(&sandbox, 25);
     }
 }

@@ -1,6 +1,7 @@
 //! Tests through the built binary. They link as one program, which matters on a small machine.
 
 pub mod in_place;
+pub mod merged;
 pub mod sandbox;
 
 mod activity;
@@ -23,6 +24,7 @@ mod import;
 mod init;
 mod install;
 mod intents;
+mod long_sessions;
 mod loops;
 mod mcp;
 mod pdf;

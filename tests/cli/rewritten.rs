@@ -75,8 +75,11 @@ fn a_response_that_gains_calls_ended_no_turn() {
         sandbox.ok(&["run"]);
         let store = ratchet::store::Store::locate(Some(sandbox.store())).unwrap().peek().unwrap();
         let key = ratchet_projections::catalog::SessionId::key_of("gemini", "c0de");
-        let count = |session: &ratchet_projections::session::Session| Ok(session.marks().count());
-        ratchet_projections::session::with_session(&store.log, &store.views, key, count).unwrap()
+        let count = |session: &ratchet_projections::session::Session| session.marks().count();
+        let (loader, mut marks) =
+            (ratchet_projections::session::Loader::new(&store.log, &store.views), None);
+        loader.each_session(&[key], None, count, |count| marks = Some(count)).unwrap();
+        marks
     });
     assert_eq!(marks, [Some(1); 2], "only the reply");
 }

@@ -134,6 +134,20 @@ impl Body {
         }
     }
 
+    /// The natural key of something said or done, which its copies share.
+    pub fn key(&self) -> Option<Key> {
+        match self {
+            Self::Request(Request { key, .. })
+            | Self::Call(Call { key, .. })
+            | Self::Prompt(Prompt { key, .. })
+            | Self::Reply { key, .. }
+            | Self::TurnEnded { key, .. }
+            | Self::Compaction { key }
+            | Self::Skill { key, .. } => Some(*key),
+            _ => None,
+        }
+    }
+
     /// The key by which a copy of this fact in another session is recognized.
     pub fn link(&self) -> Option<Key> {
         match self {

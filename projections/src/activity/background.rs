@@ -1,5 +1,7 @@
 //! Commands and agents that went on working after their call had returned.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use ratchet_events::Key;
 use ratchet_events::fact::{Body, Effect, Outcome};
@@ -8,11 +10,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::WHOLE;
-use crate::session::{Action, Context, Duration, Moment, Session};
+use crate::session::{Action, Duration, Moment, Session};
 use crate::text::Excerpt;
-use crate::{Result, Rows, SessionTable, Views};
+use crate::{Join, Result, Rows, SessionTable, Views};
 
-const TASKS: SessionTable<Vec<Task>> = SessionTable::new("activity/background");
+const TASKS: SessionTable<Record> = SessionTable::new("activity/background");
 const ID_CHARS: usize = 60;
 const COMMAND_CHARS: usize = 120;
 /// A poll that waited for the end returns a moment before the harness writes that end down.
@@ -54,69 +56,90 @@ pub enum Status {
     NoEndRecorded,
 }
 
-struct Launch<'s, 'a> {
-    context: &'s Context<'a>,
-    action: &'s Action<'a>,
-    /// The harness's first notice of the end.
-    notice: Option<End>,
-    polls: u64,
+/// A launch and its end may lie in different chapters, so they are matched once those are joined.
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    tasks: Vec<Task>,
+    launches: Vec<Launch>,
+    signs: Vec<(Mention, Sign)>,
+    last_requests: BTreeMap<Agent, Option<Millis>>,
+}
+
+/// The digest of a subagent's id.
+type Agent = Option<Key>;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Mention {
+    /// The digest of the task's id, which a harness may use again.
+    task: Key,
+    agent: Agent,
+    moment: Moment,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Launch {
+    mention: Mention,
+    call: Key,
+    /// Without an end yet.
+    task: Task,
+    /// The call's second, final result, or else the harness's first notice of the end.
+    end: Option<End>,
     /// When the latest poll returned.
     last_look: Option<Millis>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Serialize, Deserialize)]
+enum Sign {
+    Polled { returned_at: Option<Millis> },
+    Ended(End),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct End {
     at: Option<Millis>,
     outcome: Option<Outcome>,
     stated_ms: Option<u64>,
 }
 
-/// By task id, which a harness may use again.
-type Launches<'s, 'a> = HashMap<&'s str, Vec<Launch<'s, 'a>>>;
-
 pub(super) fn derive(session: &Session, rows: &mut Rows) {
-    let mut launches = launches(session);
-    if launches.is_empty() {
+    let mut record = Record { launches: launches(session), ..Record::default() };
+    if session.is_whole && record.launches.is_empty() {
         return;
     }
     for context in &session.contexts {
+        let agent = context.agent.map(Key::of);
+        let mention = |id: &str, moment| Mention { task: Key::of(id), agent, moment };
         for action in &context.actions {
             let mut polled: Vec<_> = polled_ids(action).collect();
             polled.sort_unstable();
             polled.dedup();
-            for id in polled {
-                if let Some(launch) = launch_of(&mut launches, id, context, action.moment) {
-                    launch.polls += 1;
-                    launch.last_look = launch.last_look.max(action.ended_at);
-                }
-            }
+            let poll =
+                |id| (mention(id, action.moment), Sign::Polled { returned_at: action.ended_at });
+            record.signs.extend(polled.into_iter().map(poll));
         }
         for mark in &context.marks {
-            if let &Body::TaskEnded { ref task, outcome, stated_ms } = &mark.fact.body
-                && let Some(launch) = launch_of(&mut launches, task, context, mark.moment())
-            {
-                launch.notice.get_or_insert(End { at: mark.fact.at, outcome, stated_ms });
+            if let &Body::TaskEnded { ref task, outcome, stated_ms } = &mark.fact.body {
+                let end = End { at: mark.fact.at, outcome, stated_ms };
+                record.signs.push((mention(task, mark.moment()), Sign::Ended(end)));
             }
         }
+        record.last_requests.extend(context.requests.last().map(|it| (agent, it.bill.moment.at)));
     }
-    let mut all: Vec<_> =
-        launches.iter().flat_map(|(id, same)| same.iter().map(move |one| (*id, one))).collect();
-    all.sort_unstable_by_key(|(_, launch)| (launch.action.moment, launch.action.call.key));
-    let tasks: Vec<_> = all.into_iter().map(|(id, launch)| launch.task(id)).collect();
-    rows.put(&TASKS, WHOLE, &tasks);
+    if session.is_whole {
+        record.settle();
+    }
+    rows.put(&TASKS, WHOLE, &record);
 }
 
-fn launches<'s, 'a>(session: &'s Session<'a>) -> Launches<'s, 'a> {
-    let mut launches = Launches::default();
+fn launches(session: &Session) -> Vec<Launch> {
+    let (mut launches, mut last_steps) = (Vec::new(), HashMap::default());
     for context in &session.contexts {
         for action in &context.actions {
-            let Some(id) = action.result.as_ref().and_then(|result| result.task.as_deref()) else {
-                continue;
-            };
-            let same_id = launches.entry(id).or_default();
             // The calls of one script go on as one task.
-            if same_id.last().is_none_or(|last| last.action.call.step != action.call.step) {
-                same_id.push(Launch { context, action, notice: None, polls: 0, last_look: None });
+            if let Some(id) = action.result.as_ref().and_then(|result| result.task.as_deref())
+                && last_steps.insert(id, action.call.step) != Some(action.call.step)
+            {
+                launches.push(Launch::new(id, context.agent.map(Key::of), action));
             }
         }
     }
@@ -134,72 +157,107 @@ fn polled_ids<'a>(action: &Action<'a>) -> impl Iterator<Item = &'a str> {
     effects.chain(named)
 }
 
-/// The latest launch under `id` before `moment`, in the same context if there is one.
-fn launch_of<'l, 's, 'a>(
-    launches: &'l mut Launches<'s, 'a>,
-    id: &str,
-    context: &Context,
-    moment: Moment,
-) -> Option<&'l mut Launch<'s, 'a>> {
-    let earlier = launches.get_mut(id)?.iter_mut().filter(|launch| launch.action.moment <= moment);
-    earlier.max_by_key(|launch| (launch.context.agent == context.agent, launch.action.moment))
+impl Join for Record {
+    fn join(&mut self, other: Self) {
+        self.launches.extend(other.launches);
+        self.signs.extend(other.signs);
+        for (agent, at) in other.last_requests {
+            let last = self.last_requests.entry(agent).or_default();
+            *last = at.max(*last);
+        }
+    }
+
+    fn settle(&mut self) {
+        let Self { mut launches, mut signs, last_requests, .. } = std::mem::take(self);
+        launches.sort_by_key(|launch| (launch.mention.task, launch.mention.moment));
+        signs.sort_by_key(|(mention, _)| mention.moment);
+        for (mention, sign) in signs {
+            launch_of(&mut launches, mention).into_iter().for_each(|launch| launch.note(&sign));
+        }
+        launches.sort_unstable_by_key(|launch| (launch.mention.moment, launch.call));
+        let finish = |launch: Launch| {
+            let last_request = last_requests.get(&launch.mention.agent).copied().flatten();
+            launch.finish(last_request)
+        };
+        self.tasks = launches.into_iter().map(finish).collect();
+    }
 }
 
-impl Launch<'_, '_> {
-    fn task(&self, id: &str) -> Task {
-        let (action, end) = (self.action, self.end());
+/// The latest launch of the task before it was mentioned, in the same context if there is one.
+fn launch_of(
+    launches: &mut [Launch],
+    Mention { task, agent, moment }: Mention,
+) -> Option<&mut Launch> {
+    let start = launches.partition_point(|it| it.mention.task < task);
+    let end = launches.partition_point(|it| (it.mention.task, it.mention.moment) <= (task, moment));
+    let earlier = &mut launches[start..end];
+    let own = earlier.iter().rposition(|launch| launch.mention.agent == agent);
+    earlier.get_mut(own.or(earlier.len().checked_sub(1))?)
+}
+
+impl Launch {
+    fn new(id: &str, agent: Agent, action: &Action) -> Self {
         let is_agent = action.call.effects.contains(&Effect::Delegate);
-        let kind = if is_agent { Kind::Agent } else { Kind::Command };
         let command = action.call.command.as_ref();
-        Task {
+        let task = Task {
             id: Excerpt::new(id, ID_CHARS),
-            kind,
+            kind: if is_agent { Kind::Agent } else { Kind::Command },
             project: action.project.as_deref().map(str::to_owned),
             tool: Excerpt::new(&action.call.tool, ID_CHARS),
             command: command.map(|command| Excerpt::new(&command.text, COMMAND_CHARS)),
             started_at: action.moment.at,
-            ended_at: end.and_then(|end| end.at),
-            duration: end.and_then(|end| end.duration_from(action.moment.at)),
-            status: match end.map(|end| end.outcome) {
-                None => Status::NoEndRecorded,
-                Some(Some(Outcome::Succeeded | Outcome::NoMatch)) => Status::Succeeded,
-                Some(Some(Outcome::Failed)) => Status::Failed,
-                Some(Some(Outcome::Interrupted)) => Status::Stopped,
-                Some(_) => Status::Ended,
-            },
-            polls: self.polls,
-            result_read: self.result_read(kind, end),
+            ended_at: None,
+            duration: None,
+            status: Status::NoEndRecorded,
+            polls: 0,
+            result_read: None,
+        };
+        let end = action.result.as_ref().and_then(|result| {
+            let outcome = result.outcome.filter(|outcome| *outcome != Outcome::Running)?;
+            Some(End { at: action.ended_at, outcome: Some(outcome), stated_ms: result.stated_ms })
+        });
+        let mention = Mention { task: Key::of(id), agent, moment: action.moment };
+        Self { mention, call: action.call.key, task, end, last_look: None }
+    }
+
+    fn note(&mut self, sign: &Sign) {
+        match *sign {
+            Sign::Polled { returned_at } => {
+                self.task.polls += 1;
+                self.last_look = self.last_look.max(returned_at);
+            }
+            Sign::Ended(end) => _ = self.end.get_or_insert(end),
         }
     }
 
-    /// Some harnesses give the call a second, final result; others send a notice.
-    fn end(&self) -> Option<End> {
-        let final_result = self.action.result.as_ref().and_then(|result| {
-            let outcome = result.outcome.filter(|outcome| *outcome != Outcome::Running)?;
-            let (at, stated_ms) = (self.action.ended_at, result.stated_ms);
-            Some(End { at, outcome: Some(outcome), stated_ms })
-        });
-        final_result.or(self.notice)
+    /// `last_request` is that of the context which launched it.
+    fn finish(self, last_request: Option<Millis>) -> Task {
+        let task = Task { result_read: self.result_read(last_request), ..self.task };
+        let Some(End { at, outcome, stated_ms }) = self.end else { return task };
+        Task {
+            ended_at: at,
+            duration: Duration::stated_or_between(stated_ms, task.started_at, at),
+            status: match outcome {
+                Some(Outcome::Succeeded | Outcome::NoMatch) => Status::Succeeded,
+                Some(Outcome::Failed) => Status::Failed,
+                Some(Outcome::Interrupted) => Status::Stopped,
+                _ => Status::Ended,
+            },
+            ..task
+        }
     }
 
-    fn result_read(&self, kind: Kind, end: Option<End>) -> Option<bool> {
-        let Some(End { at: Some(ended_at), outcome, .. }) = end else {
-            return (self.polls == 0).then_some(false);
+    fn result_read(&self, last_request: Option<Millis>) -> Option<bool> {
+        let Some(End { at: Some(ended_at), outcome, .. }) = self.end else {
+            return (self.task.polls == 0).then_some(false);
         };
         // An agent's notice holds its answer, while a command's only points at the output.
-        let last_request = self.context.requests.last().and_then(|last| last.bill.moment.at);
-        let has_answer = kind == Kind::Agent && outcome != Some(Outcome::Interrupted);
+        let has_answer = self.task.kind == Kind::Agent && outcome != Some(Outcome::Interrupted);
         let delivered = has_answer && last_request >= Some(ended_at);
         Some(delivered || self.last_look >= Some(ended_at - END_LAG))
     }
 }
 
-impl End {
-    fn duration_from(self, started_at: Option<Millis>) -> Option<Duration> {
-        Duration::stated_or_between(self.stated_ms, started_at, self.at)
-    }
-}
-
-pub fn each_session(views: &Views, visit: impl FnMut(Key, Vec<Task>)) -> Result<()> {
-    views.each_under(&TASKS, &WHOLE.to_owned(), visit)
+pub fn each_session(views: &Views, mut visit: impl FnMut(Key, Vec<Task>)) -> Result<()> {
+    TASKS.each(views, WHOLE, |session, record| visit(session, record.tasks))
 }

@@ -12,14 +12,14 @@ use super::limits::{Limits, Reading};
 use crate::measure::{Span, dollars};
 use crate::session::Session;
 use crate::usage::UsageSum;
-use crate::{Result, Rows, SessionTable, Table, Views};
+use crate::{Join, Result, Rows, SessionTable, Table, Views};
 
 pub const LENGTH: Millis = 5 * HOUR;
 /// A rate over less time than this says more about one request than about the work.
 const SHORTEST_RATE: Millis = MINUTE;
 
 /// Grouped by the number of the UTC day.
-const BY_SESSION: SessionTable<Hours> = Table::new("activity/hours_by_session");
+const BY_SESSION: SessionTable<Hours> = SessionTable::new("activity/hours_by_session");
 const BY_DAY: Table<i64, Hours> = Table::new("activity/hours_by_day");
 
 /// By harness and the start of the hour.
@@ -54,6 +54,12 @@ impl Work {
         self.span += other.span;
         self.usage += &other.usage;
         self.limits.merge(other.limits);
+    }
+}
+
+impl Join for Hours {
+    fn join(&mut self, other: Self) {
+        other.into_iter().for_each(|(hour, work)| self.entry(hour).or_default().merge(work));
     }
 }
 
@@ -104,9 +110,7 @@ pub(super) fn derive(session: &Session, rows: &mut Rows) {
 
 pub(super) fn summarize(day: i64, views: &Views) -> Result<()> {
     let mut merged = Hours::new();
-    for (_, hours) in views.under(&BY_SESSION, &day.to_string())? {
-        hours.into_iter().for_each(|(hour, work)| merged.entry(hour).or_default().merge(work));
-    }
+    BY_SESSION.all(views, &day.to_string())?.into_iter().for_each(|(_, hours)| merged.join(hours));
     views.set(&BY_DAY, &day, Some(&merged).filter(|merged| !merged.is_empty()))
 }
 

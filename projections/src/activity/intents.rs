@@ -4,19 +4,18 @@
 
 use std::collections::BTreeMap;
 
-use ratchet_events::fact::Body;
 use ratchet_events::time::Millis;
 use ratchet_events::{Event, Key, Recorded};
 use serde::{Deserialize, Serialize};
 
 use super::WHOLE;
 use crate::measure::Span;
-use crate::session::{Claim, Request, Session};
+use crate::session::{PullRequest, Request, Session};
 use crate::text::Excerpt;
 use crate::usage::UsageSum;
-use crate::{Feed, Projection, Result, Rows, SessionTable, Table, Views};
+use crate::{Feed, Join, Projection, Result, Rows, SessionTable, Table, Views};
 
-const SESSIONS: SessionTable<SessionWork> = Table::new("activity/intents");
+const SESSIONS: SessionTable<SessionWork> = SessionTable::new("activity/intents");
 const NAMED: Table<String, Timeline> = Table::new("intents/named");
 const ID_CHARS: usize = 200;
 
@@ -42,6 +41,12 @@ pub struct Stretch {
 pub struct SessionWork {
     pub cwd: Option<String>,
     pub stretches: Vec<(Evidence, Stretch)>,
+}
+
+impl Join for SessionWork {
+    fn join(&mut self, other: Self) {
+        self.stretches.extend(other.stretches);
+    }
 }
 
 /// When each task of a project began. `None` ends one without beginning another.
@@ -96,16 +101,9 @@ pub(super) fn derive(session: &Session, rows: &mut Rows) {
 /// Sums the requests that have the same evidence, and that `part` does not tell apart by their
 /// project and time.
 pub fn work<P: Ord>(session: &Session, part: impl Fn(Option<&str>, Millis) -> P) -> SessionWork {
-    let mut links: Vec<_> = (session.marks())
-        .filter_map(|mark| match &mark.fact.body {
-            Body::PullRequest { url } => Some((mark, url.as_str())),
-            _ => None,
-        })
-        .collect();
-    links.sort_unstable_by_key(|&(mark, url)| (mark.moment(), url));
     let mut stretches: BTreeMap<_, Stretch> = BTreeMap::new();
     for request in session.requests() {
-        let (evidence, at) = (evidence(request, &links), request.bill.moment.at);
+        let (evidence, at) = (evidence(request, session.pull_requests), request.bill.moment.at);
         let part = at.map(|at| part(evidence.project, at));
         let stretch = stretches.entry((evidence, part)).or_default();
         stretch.span.include(at);
@@ -116,18 +114,18 @@ pub fn work<P: Ord>(session: &Session, part: impl Fn(Option<&str>, Millis) -> P)
     SessionWork { cwd: session.cwd.map(str::to_owned), stretches: stretches.collect() }
 }
 
-fn evidence<'s>(request: &'s Request, links: &[(&Claim, &'s str)]) -> Evidence<&'s str, &'s str> {
+fn evidence<'s>(request: &'s Request, links: &'s [PullRequest]) -> Evidence<&'s str, &'s str> {
     let branch = request.bill.credited.scope.branch.as_deref();
     let (before, after) =
-        links.split_at(links.partition_point(|(mark, _)| mark.moment() < request.bill.moment));
+        links.split_at(links.partition_point(|link| link.moment < request.bill.moment));
     let mut nearest_first = after.iter().chain(before.iter().rev());
-    let on_branch = nearest_first.find(|(mark, _)| mark.scope.branch.as_deref() == branch);
+    let on_branch = nearest_first.find(|link| link.branch.as_deref() == branch);
     Evidence {
         project: request.project.as_deref(),
         // Git's word for no branch at all.
         branch: branch.filter(|branch| !["HEAD", ""].contains(branch)),
-        on_branch: on_branch.map(|(_, url)| *url),
-        upcoming: after.first().map(|(_, url)| *url),
+        on_branch: on_branch.map(|link| link.url.as_str()),
+        upcoming: after.first().map(|link| link.url.as_str()),
     }
 }
 
@@ -144,7 +142,7 @@ impl Evidence<&str, &str> {
 }
 
 pub fn by_session(views: &Views) -> Result<Vec<(Key, SessionWork)>> {
-    views.under(&SESSIONS, &WHOLE.to_owned())
+    SESSIONS.all(views, WHOLE)
 }
 
 /// By the project's root.

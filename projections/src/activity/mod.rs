@@ -21,7 +21,7 @@ impl Projection for Activity {
     }
 
     fn version(&self) -> u32 {
-        3
+        4
     }
 
     fn feed(&self) -> Feed {

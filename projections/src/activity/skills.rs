@@ -50,5 +50,5 @@ pub(super) fn derive(session: &Session, rows: &mut Rows) {
 }
 
 pub fn by_session(views: &Views) -> Result<Vec<(Key, Vec<SkillUse>)>> {
-    views.under(&USES, &WHOLE.to_owned())
+    USES.all(views, WHOLE)
 }

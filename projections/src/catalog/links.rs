@@ -3,23 +3,31 @@
 //! Each natural key remembers the first session that claimed it. A row per key would be most of a
 //! first run's writes, so keys are kept in sorted shards.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use ratchet_events::Key;
+use foldhash::HashMap;
+use ratchet_events::{Key, Position};
 use serde_bytes::ByteBuf;
 
 use crate::{Result, Table, Views};
 
 const OWNERS: Table<u8, ByteBuf> = Table::new("sessions/owners");
-const NEIGHBOURS: Table<Key, BTreeSet<Key>> = Table::new("sessions/neighbours");
+/// Each with the position that joined the two.
+const NEIGHBOURS: Table<Key, BTreeMap<Key, Position>> = Table::new("sessions/neighbours");
 
 /// A key, then its first session.
 type Owner = [[u8; 8]; 2];
 
-/// Takes `(key, session)` pairs in the order of the log.
-pub(super) fn connect(views: &Views, mut claims: Vec<(Key, Key)>) -> Result<()> {
-    claims.sort_by_key(|&(key, _)| key);
-    let mut pairs = BTreeSet::new();
+/// A session at one position of the log.
+pub(super) type Claimant = (Key, Position);
+
+/// Takes keys in the order of the log, and says how many of them each claimant was the first to have.
+pub(super) fn connect(
+    views: &Views,
+    mut claims: Vec<(Key, Claimant)>,
+) -> Result<HashMap<Claimant, u32>> {
+    claims.sort_unstable_by_key(|&(key, (session, position))| (key, position, session));
+    let (mut pairs, mut firsts) = (BTreeMap::new(), HashMap::default());
     for claims in claims.chunk_by(|a, b| shard_of(a.0) == shard_of(b.0)) {
         let shard = shard_of(claims[0].0);
         let stored = views.get(&OWNERS, &shard)?.unwrap_or_default();
@@ -34,16 +42,15 @@ pub(super) fn connect(views: &Views, mut claims: Vec<(Key, Key)>) -> Result<()> 
             let owner = match rest.first() {
                 Some([known, owner]) if known == key.as_bytes() => Key::from_bytes(*owner),
                 _ => {
-                    merged.push([*key.as_bytes(), *first.as_bytes()]);
-                    first
+                    merged.push([*key.as_bytes(), *first.0.as_bytes()]);
+                    *firsts.entry(first).or_default() += 1;
+                    first.0
                 }
             };
-            pairs.extend(
-                claimants
-                    .iter()
-                    .filter(|(_, session)| *session != owner)
-                    .map(|&(_, session)| (owner, session)),
-            );
+            for &(_, (session, position)) in claimants.iter().filter(|(_, it)| it.0 != owner) {
+                let since = pairs.entry((owner, session)).or_insert(position);
+                *since = position.min(*since);
+            }
         }
         merged.extend_from_slice(rest);
         let merged = merged.into_flattened().into_flattened();
@@ -51,20 +58,38 @@ pub(super) fn connect(views: &Views, mut claims: Vec<(Key, Key)>) -> Result<()> 
             views.put(&OWNERS, &shard, &ByteBuf::from(merged))?;
         }
     }
-    for (from, to) in
-        pairs.into_iter().flat_map(|(owner, session)| [(owner, session), (session, owner)])
-    {
-        views.update(&NEIGHBOURS, &from, |neighbours| _ = neighbours.insert(to))?;
+    for ((owner, session), position) in pairs {
+        for (from, to) in [(owner, session), (session, owner)] {
+            views.update(&NEIGHBOURS, &from, |neighbours| {
+                let since = neighbours.entry(to).or_insert(position);
+                *since = position.min(*since);
+            })?;
+        }
     }
-    Ok(())
+    Ok(firsts)
 }
 
-pub(super) fn neighbours(views: &Views, session: Key) -> Result<BTreeSet<Key>> {
-    Ok(views.get(&NEIGHBOURS, &session)?.unwrap_or_default())
-}
-
-pub(super) fn all_neighbours(views: &Views) -> Result<Vec<(Key, BTreeSet<Key>)>> {
-    views.all(&NEIGHBOURS)
+/// Each of these sessions together with all that it shared facts with by `through`, directly or not.
+pub(crate) fn families(
+    views: &Views,
+    sessions: &[Key],
+    through: Position,
+) -> Result<Vec<BTreeSet<Key>>> {
+    let (mut seen, mut families) = (foldhash::HashSet::default(), Vec::new());
+    for &session in sessions {
+        let (mut family, mut waiting) = (BTreeSet::new(), vec![session]);
+        while let Some(member) = waiting.pop() {
+            if seen.insert(member) {
+                family.insert(member);
+                let neighbours = views.get(&NEIGHBOURS, &member)?.unwrap_or_default().into_iter();
+                waiting.extend(neighbours.filter(|(_, since)| *since <= through).map(|it| it.0));
+            }
+        }
+        if !family.is_empty() {
+            families.push(family);
+        }
+    }
+    Ok(families)
 }
 
 /// The sessions that first claimed any of these keys.

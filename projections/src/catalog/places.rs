@@ -6,7 +6,7 @@ use ratchet_events::{Event, Position, Recorded};
 use crate::{Feed, Projection, Result, Table, Views};
 
 const FOLDERS: Table<String, Vec<(Position, Place)>> = Table::new("places/folders");
-/// When a folder that was known last joined a repository, which may move any session's work.
+/// When a folder that was known last joined a repository.
 const RELOCATED_AT: Table<(), Position> = Table::new("places/relocated_at");
 
 pub struct Places;

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::{HashMap, HashSet};
 use ratchet_events::note::Note;
-use ratchet_events::{Event, Key, Position, Recorded};
+use ratchet_events::{Event, Key, Position, Recorded, codec};
 use serde::{Deserialize, Serialize};
 
 use super::{links, places};
+use crate::session::Scale;
 use crate::{Feed, Projection, Result, Table, Views};
 
 const SESSIONS: Table<Key, Known> = Table::new("sessions/known");
@@ -45,6 +45,8 @@ pub(crate) enum Entry {
     Facts {
         generation: Key,
         offset: u64,
+        /// How many of the session's links in it no earlier event had.
+        new_links: u32,
     },
     Prices,
     /// What hooks noted about it.
@@ -59,7 +61,12 @@ impl Projection for Sessions {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
+    }
+
+    /// How long sessions were cut is remembered for as long as this view stands.
+    fn tuning(&self) -> Option<Key> {
+        Some(Key::of(codec::encode(&Scale::STANDARD)))
     }
 
     fn feed(&self) -> Feed {
@@ -67,7 +74,8 @@ impl Projection for Sessions {
     }
 
     fn apply(&self, events: &[Recorded], views: &Views) -> Result<()> {
-        let (mut claims, mut changes, mut last_normalized) = (Vec::new(), Vec::new(), None);
+        let firsts = links::connect(views, claims(events))?;
+        let (mut changes, mut last_normalized) = (Vec::new(), None);
         let mut record = |session, id, position, entry| {
             changes.push((position, session));
             record(views, session, id, position, entry)
@@ -77,7 +85,10 @@ impl Projection for Sessions {
             match &recorded.event {
                 Event::Normalized(normalized) => {
                     let (generation, offset) = (normalized.generation, normalized.offset);
-                    let entry = Entry::Facts { generation, offset };
+                    let entry = |session| {
+                        let new_links = firsts.get(&(session, position)).map_or(0, |count| *count);
+                        Entry::Facts { generation, offset, new_links }
+                    };
                     let mut members = Vec::new();
                     for session in &normalized.sessions {
                         let key = SessionId::key_of(&normalized.harness, &session.session);
@@ -85,13 +96,12 @@ impl Projection for Sessions {
                             harness: normalized.harness.clone(),
                             id: session.session.clone(),
                         };
-                        record(key, Some(id), position, entry)?;
-                        claims.extend(session.keys.iter().map(|&link| (link, key)));
+                        record(key, Some(id), position, entry(key))?;
                         members.push(key);
                     }
                     let before = views.get(&IN_CAPTURE, &(generation, offset))?.unwrap_or_default();
                     for &dropped in before.iter().filter(|key| !members.contains(key)) {
-                        record(dropped, None, position, entry)?;
+                        record(dropped, None, position, entry(dropped))?;
                     }
                     if !(members.is_empty() && before.is_empty()) {
                         last_normalized = Some(position);
@@ -125,8 +135,20 @@ impl Projection for Sessions {
                 recent.drain(..recent.len().saturating_sub(RECENT_CHANGES));
             })?;
         }
-        links::connect(views, claims)
+        Ok(())
     }
+}
+
+fn claims(events: &[Recorded]) -> Vec<(Key, links::Claimant)> {
+    let mut claims = Vec::new();
+    for Recorded { head, event, .. } in events {
+        let Event::Normalized(normalized) = event else { continue };
+        for session in &normalized.sessions {
+            let key = SessionId::key_of(&normalized.harness, &session.session);
+            claims.extend(session.keys.iter().map(|&link| (link, (key, head.position))));
+        }
+    }
+    claims
 }
 
 fn record(
@@ -168,8 +190,12 @@ pub fn sessions_normalized(views: &Views, after: Position) -> Result<Vec<Key>> {
 
 /// The sessions whose rows may differ from what they were at `after`.
 pub fn sessions_changed(views: &Views, after: Position) -> Result<Vec<Key>> {
-    let after = if places::relocated_at(views)? > after { 0 } else { after };
-    select(views, after, |known| known.normalized_at.max(known.amended_at))
+    select(views, unmoved_through(views, after)?, |known| known.normalized_at.max(known.amended_at))
+}
+
+/// `position`, or 0 if a folder has joined a repository since, which may move any session's work.
+pub fn unmoved_through(views: &Views, position: Position) -> Result<Position> {
+    Ok(if places::relocated_at(views)? > position { 0 } else { position })
 }
 
 fn select(views: &Views, after: Position, changed_at: fn(&Known) -> Position) -> Result<Vec<Key>> {
@@ -188,43 +214,13 @@ fn select(views: &Views, after: Position, changed_at: fn(&Known) -> Position) ->
 
 /// The generations that hold any of a session's facts.
 pub fn generations_of(views: &Views, session: Key) -> Result<BTreeSet<Key>> {
-    Ok(captures_of(views, session)?.into_iter().map(|(generation, _)| generation).collect())
-}
-
-/// The captures that speak of a session, by generation and offset.
-pub fn captures_of(views: &Views, session: Key) -> Result<BTreeSet<(Key, u64)>> {
-    let capture = |(_, entry)| match entry {
-        Entry::Facts { generation, offset } => Some((generation, offset)),
+    let generation = |(_, entry)| match entry {
+        Entry::Facts { generation, .. } => Some(generation),
         _ => None,
     };
-    Ok(entries(views, session)?.into_iter().filter_map(capture).collect())
+    Ok(entries(views, session)?.into_iter().filter_map(generation).collect())
 }
 
 pub(crate) fn entries(views: &Views, session: Key) -> Result<Vec<(Position, Entry)>> {
     views.under(&ENTRIES, &session)
-}
-
-/// Each of these sessions together with all that it shares facts with, directly or not.
-pub(crate) fn families(views: &Views, sessions: &[Key]) -> Result<Vec<BTreeSet<Key>>> {
-    let all: Option<HashMap<_, _>> = match sessions.len() > RECENT_CHANGES {
-        true => Some(links::all_neighbours(views)?.into_iter().collect()),
-        false => None,
-    };
-    let (mut seen, mut families) = (HashSet::default(), Vec::new());
-    for &session in sessions {
-        let (mut family, mut waiting) = (BTreeSet::new(), vec![session]);
-        while let Some(member) = waiting.pop() {
-            if seen.insert(member) {
-                family.insert(member);
-                match &all {
-                    Some(all) => waiting.extend(all.get(&member).into_iter().flatten()),
-                    None => waiting.extend(links::neighbours(views, member)?),
-                }
-            }
-        }
-        if !family.is_empty() {
-            families.push(family);
-        }
-    }
-    Ok(families)
 }

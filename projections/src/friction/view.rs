@@ -16,15 +16,15 @@ use super::{Digest, Hotspot, Kind, Lessons, Median, Origin, Provenances, Signatu
 use crate::findings::Spread;
 use crate::session::Session;
 use crate::text::Excerpt;
-use crate::{Feed, Projection, Result, Rows, SessionTable, Table, Views, journal};
+use crate::{Feed, Join, Projection, Result, Rows, SessionTable, Table, Views, journal};
 
 /// Up to so many are looked up one by one, which is quicker than passing over a project's others.
 const FEW_SESSIONS: usize = 64;
 
 // Every table goes by the project's root, or by nothing for work outside any.
-const CANDIDATES: SessionTable<Found> = Table::new("friction/candidates");
-const TIMINGS: SessionTable<Vec<(Verb, Timings)>> = Table::new("friction/timings");
-const OPPORTUNITIES: SessionTable<Vec<Opportunities>> = Table::new("friction/opportunities");
+const CANDIDATES: SessionTable<Found> = SessionTable::new("friction/candidates");
+const TIMINGS: SessionTable<Vec<(Verb, Timings)>> = SessionTable::new("friction/timings");
+const OPPORTUNITIES: SessionTable<Vec<Opportunities>> = SessionTable::new("friction/opportunities");
 const TIMED_CALLS: Table<String, Provenances> = Table::new("friction/timed_calls");
 const NORMS: Table<String, Norms> = Table::new("friction/norms");
 const DIGESTS: Table<String, Digest> = Table::new("friction/digests");
@@ -49,7 +49,7 @@ impl Projection for Friction {
 
     /// Raise it when a row type, or anything that all detectors share, changes.
     fn version(&self) -> u32 {
-        5
+        6
     }
 
     /// No detector or threshold can change without a rebuild.
@@ -87,9 +87,8 @@ impl Projection for Friction {
     fn summarize(&self, group: &str, views: &Views) -> Result<()> {
         let group = &group.to_owned();
         let mut found = candidates(views, group)?;
-        let medians = norms::medians(
-            views.under(&TIMINGS, group)?.into_iter().flat_map(|(_, timings)| timings),
-        );
+        let medians =
+            norms::medians(TIMINGS.all(views, group)?.into_iter().flat_map(|(_, timings)| timings));
         let norms = Norms { medians, error_sessions: error_sessions(&found), ..Norms::default() };
         let exists = !(found.is_empty() && norms.medians.is_empty());
         let by_hand: Vec<_> =
@@ -109,6 +108,19 @@ impl Projection for Friction {
         views.set(&OUTLINES, group, exists.then_some(&Outline::of(flatten(&found))))?;
         views.set(&SPREADS, group, exists.then_some(&Spread::of(flatten(&found))))?;
         views.set(&OPENED_BY_HAND, group, Some(&by_hand).filter(|found| !found.is_empty()))
+    }
+}
+
+impl Join for Found {
+    fn join(&mut self, other: Self) {
+        self.signatures.extend(other.signatures);
+    }
+
+    fn settle(&mut self) {
+        self.signatures.sort_by_key(|signature| (signature.at, signature.line));
+        detectors::thin(&mut self.signatures, |signature| {
+            Some((signature.spot.clone(), signature.evidence.rank()?))
+        });
     }
 }
 
@@ -138,8 +150,8 @@ fn project(group: &str) -> Option<&str> {
     Some(group).filter(|group| !group.is_empty())
 }
 
-fn candidates(views: &Views, group: &String) -> Result<Vec<Found>> {
-    Ok(views.under(&CANDIDATES, group)?.into_iter().map(|(_, found)| found).collect())
+fn candidates(views: &Views, group: &str) -> Result<Vec<Found>> {
+    Ok(CANDIDATES.all(views, group)?.into_iter().map(|(_, found)| found).collect())
 }
 
 fn flatten(found: &[Found]) -> impl Iterator<Item = (&Origin, &Signature)> {
@@ -200,7 +212,7 @@ pub fn each_signature(
 ) -> Result<()> {
     for group in groups(views, admits)? {
         let norms = norms_of(views, &group)?;
-        views.each_under(&CANDIDATES, &group, |_, found| found.visit(&norms, &mut visit))?;
+        CANDIDATES.each(views, &group, |_, found| found.visit(&norms, &mut visit))?;
     }
     Ok(())
 }
@@ -214,14 +226,13 @@ pub fn each_signature_in(
 ) -> Result<()> {
     for group in groups(views, admits)? {
         let norms = norms_of(views, &group)?;
-        let wanted = |session: &Key| sessions.contains(session);
+        let wanted = |session| sessions.contains(&session);
         match sessions.len() > FEW_SESSIONS {
-            true => views.each_wanted(&CANDIDATES, &group, wanted, |_, found| {
-                found.visit(&norms, &mut visit)
-            })?,
+            true => CANDIDATES
+                .each_wanted(views, &group, wanted, |_, found| found.visit(&norms, &mut visit))?,
             false => {
                 for session in sessions {
-                    let found = views.get(&CANDIDATES, &(group.clone(), *session))?;
+                    let found = CANDIDATES.get(views, &group, *session)?;
                     found.into_iter().for_each(|found| found.visit(&norms, &mut visit));
                 }
             }
@@ -337,5 +348,5 @@ pub(super) fn each_opportunities(
     project: Option<&str>,
     visit: impl FnMut(Key, Vec<Opportunities>),
 ) -> Result<()> {
-    views.each_under(&OPPORTUNITIES, &group(project), visit)
+    OPPORTUNITIES.each(views, &group(project), visit)
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::VISITS;
-use super::visit::Visit;
 use crate::{Result, Views};
 
 /// A page costs a read and shows that the file is too long; a failure costs a turn or more.
@@ -31,8 +30,7 @@ impl FileHeat {
 /// By path below `root`. Empty if no session edited the project.
 pub fn file_heat(views: &Views, root: &str) -> Result<BTreeMap<String, FileHeat>> {
     let mut heat = BTreeMap::<String, FileHeat>::new();
-    for (_, visit) in views.under(&VISITS, &root.to_owned())? {
-        let Visit::Editing(visit) = visit else { continue };
+    for (_, visit) in VISITS.all(views, root)?.into_iter().filter(|(_, it)| !it.is_censored()) {
         for (path, used) in visit.files {
             let file = heat.entry(path.to_string()).or_default();
             file.reads += used.reads;

@@ -18,7 +18,7 @@ use crate::session::Session;
 use crate::{Feed, Projection, Result, Rows, SessionTable, Table, Views, journal};
 
 /// Grouped by the project's root.
-const VISITS: SessionTable<Visit> = Table::new("orientation/visits");
+const VISITS: SessionTable<Visit> = SessionTable::new("orientation/visits");
 const PROFILES: Table<String, Profile> = Table::new("orientation/profiles");
 
 /// Everything that a brief says about one project.
@@ -36,7 +36,7 @@ impl Projection for Orientation {
     }
 
     fn version(&self) -> u32 {
-        3
+        4
     }
 
     /// The count of pages is the detector's, so this follows the detectors.
@@ -53,10 +53,9 @@ impl Projection for Orientation {
     }
 
     fn summarize(&self, project: &str, views: &Views) -> Result<()> {
-        let project = &project.to_owned();
-        let visits: Vec<_> =
-            views.under(&VISITS, project)?.into_iter().map(|(_, visit)| visit).collect();
-        views.set(&PROFILES, project, (!visits.is_empty()).then(|| Profile::of(&visits)).as_ref())
+        let visits: Vec<_> = VISITS.all(views, project)?.into_iter().map(|(_, it)| it).collect();
+        let profile = (!visits.is_empty()).then(|| Profile::of(&visits));
+        views.set(&PROFILES, &project.to_owned(), profile.as_ref())
     }
 }
 

@@ -8,7 +8,7 @@ use ratchet_events::time::{self, Millis};
 use serde::{Deserialize, Serialize};
 
 use super::Diagnosis;
-use super::visit::{Editing, Visit};
+use super::visit::Visit;
 use crate::measure::percent;
 use crate::text::Excerpt;
 
@@ -88,13 +88,8 @@ struct FileTally {
 
 impl Profile {
     pub(super) fn of(visits: &[Visit]) -> Self {
-        let editing: Vec<_> = (visits.iter())
-            .filter_map(|visit| match visit {
-                Visit::Editing(editing) => Some(editing),
-                Visit::Censored => None,
-            })
-            .collect();
-        let sum = |count: fn(&Editing) -> u64| editing.iter().map(|visit| count(visit)).sum();
+        let editing: Vec<_> = visits.iter().filter(|visit| !visit.is_censored()).collect();
+        let sum = |count: fn(&Visit) -> u64| editing.iter().map(|visit| count(visit)).sum();
         let files = tally_files(&editing);
         let working_set = working_set(&files);
         let shared = working_set.iter().map(|file| file.sessions).filter(|&sessions| sessions > 1);
@@ -108,8 +103,8 @@ impl Profile {
             paging_files: paging_files(&files),
             paging_files_total: files.values().filter(|file| file.is_paged()).count() as u64,
             pre_edit_reading_pct: percent(
-                sum(|visit| visit.before.reading_calls),
-                sum(|visit| visit.before.read_only_calls),
+                sum(|visit| visit.before_editing().reading_calls),
+                sum(|visit| visit.before_editing().read_only_calls),
             ),
             foreign_reads: sum(|visit| visit.foreign_reads),
             furniture_reads: sum(|visit| visit.furniture_reads),
@@ -129,24 +124,26 @@ impl FileTally {
 }
 
 impl Measures {
-    fn of(visits: &[&Editing]) -> Self {
+    fn of(visits: &[&Visit]) -> Self {
         let each = || visits.iter().copied();
-        let median_of =
-            |count: fn(&Editing) -> u64| median(each().map(|visit| count(visit) as f64));
-        let re_searches =
-            each().filter_map(|visit| percent(visit.before.re_searches, visit.before.searches));
+        let median_of = |count: fn(&Visit) -> u64| median(each().map(|visit| count(visit) as f64));
+        let re_searches = each().filter_map(|visit| {
+            percent(visit.before_editing().re_searches, visit.before_editing().searches)
+        });
         Self {
             editing_sessions: visits.len() as u64,
-            median_pre_edit_read_only_calls: median_of(|visit| visit.before.read_only_calls),
-            median_pre_edit_searches: median_of(|visit| visit.before.searches),
+            median_pre_edit_read_only_calls: median_of(|visit| {
+                visit.before_editing().read_only_calls
+            }),
+            median_pre_edit_searches: median_of(|visit| visit.before_editing().searches),
             median_re_search_pct: median(re_searches).map(|share| (share * 10.0).round() / 10.0),
             median_distinct_files_read: median_of(|visit| visit.files.len() as u64),
             median_total_reads: median_of(|visit| {
                 visit.files.values().map(|file| file.reads).sum()
             }),
             rework_pct: percent(
-                each().map(|visit| visit.files_reworked).sum(),
-                each().map(|visit| visit.files_edited).sum(),
+                each().map(|visit| visit.reworked.len() as u64).sum(),
+                each().map(|visit| visit.edited.len() as u64).sum(),
             ),
         }
     }
@@ -158,10 +155,10 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
     Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
 }
 
-fn months(visits: &[&Editing]) -> Vec<Month> {
-    let mut months: BTreeMap<String, Vec<&Editing>> = BTreeMap::new();
+fn months(visits: &[&Visit]) -> Vec<Month> {
+    let mut months: BTreeMap<String, Vec<&Visit>> = BTreeMap::new();
     for &visit in visits {
-        if let Some(mut month) = visit.first_edit_at.map(time::format_day) {
+        if let Some(mut month) = visit.first_edit_at().map(time::format_day) {
             month.truncate("2027-01".len());
             months.entry(month).or_default().push(visit);
         }
@@ -174,7 +171,7 @@ fn months(visits: &[&Editing]) -> Vec<Month> {
 
 type Files<'v> = HashMap<&'v Excerpt, FileTally>;
 
-fn tally_files<'v>(visits: &[&'v Editing]) -> Files<'v> {
+fn tally_files<'v>(visits: &[&'v Visit]) -> Files<'v> {
     let mut files = Files::default();
     for visit in visits {
         for (path, file) in &visit.files {
@@ -185,7 +182,7 @@ fn tally_files<'v>(visits: &[&'v Editing]) -> Files<'v> {
             tally.paged_in += u64::from(file.extra_pages > 0);
             tally.extra_pages += file.extra_pages;
             tally.latest_lines =
-                tally.latest_lines.max(file.lines.map(|lines| (visit.first_edit_at, lines)));
+                tally.latest_lines.max(file.lines.map(|lines| (visit.first_edit_at(), lines)));
         }
     }
     files

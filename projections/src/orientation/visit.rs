@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashSet;
+use ratchet_events::Key;
 use ratchet_events::fact::{Effect, Outcome};
 use ratchet_events::time::Millis;
 use serde::{Deserialize, Serialize};
 
+use crate::Join;
 use crate::friction::{self, scene};
 use crate::session::{Action, Moment, ProjectFile, Session};
 use crate::text::Excerpt;
@@ -29,21 +30,16 @@ const FURNITURE_FOLDERS: [&str; 10] = [
 const FURNITURE_FILES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"];
 const SCRATCH_ROOTS: [&str; 2] = ["/tmp/claude", "/private/tmp/claude"];
 
-#[derive(Serialize, Deserialize)]
-pub enum Visit {
-    /// It began here and never edited, so how long it would have looked is unknown.
-    Censored,
-    Editing(Editing),
-}
-
 #[derive(Default, Serialize, Deserialize)]
-pub struct Editing {
-    pub first_edit_at: Option<Millis>,
-    pub before: BeforeEditing,
+pub struct Visit {
+    first_edit: Option<Moment>,
+    /// For each chapter, its first call and what came before its own first edit.
+    before: Vec<(Moment, BeforeEditing)>,
     pub files: BTreeMap<Excerpt, FileUse>,
-    pub files_edited: u64,
-    /// Edited again as the first answer to a command that failed.
-    pub files_reworked: u64,
+    /// A digest of each file's name.
+    pub edited: BTreeSet<Key>,
+    /// Those of them that were edited again as the first answer to a command that failed.
+    pub reworked: BTreeSet<Key>,
     /// By file: edits that failed, and those that reworked it.
     pub failures: BTreeMap<Excerpt, u64>,
     pub foreign_reads: u64,
@@ -79,30 +75,81 @@ pub fn visits<'s>(session: &'s Session) -> impl Iterator<Item = (&'s str, Visit)
             *first = action.moment.min(*first);
         }
     }
-    let censored = session.project.as_deref().filter(|home| {
-        !first_edits.contains_key(home)
-            && (session.requests().next().is_some() || session.actions().next().is_some())
-    });
-    let editing = first_edits.into_iter().map(|(project, first_edit)| {
-        let mut visit = Editing { first_edit_at: first_edit.at, ..Editing::default() };
-        visit.before = before_editing(session, first_edit);
-        let edited = visit.count_edits(session, project);
-        visit.attribute_reads(session, project, &edited);
-        (project, Visit::Editing(visit))
-    });
-    editing.chain(censored.map(|home| (home, Visit::Censored)))
+    let mut projects: BTreeMap<_, _> =
+        first_edits.into_iter().map(|(project, first_edit)| (project, Some(first_edit))).collect();
+    let has_worked = session.requests().next().is_some() || session.actions().next().is_some();
+    if let Some(home) = session.project.as_deref().filter(|_| has_worked) {
+        projects.entry(home).or_default();
+    }
+    projects.into_iter().map(|(project, first_edit)| {
+        let mut visit = Visit { first_edit, ..Visit::default() };
+        // What a chapter read counts once another has an edit.
+        if first_edit.is_some() || !session.is_whole {
+            let began = session.actions().map(|action| action.moment).min();
+            visit.before.extend(began.map(|began| (began, before_editing(session, first_edit))));
+            visit.count_edits(session, project);
+            visit.attribute_reads(session, project);
+        }
+        (project, visit)
+    })
 }
 
-impl Editing {
-    fn count_edits<'s>(&mut self, session: &'s Session, project: &str) -> HashSet<&'s str> {
-        let (mut edited, mut reworked) = (HashSet::default(), BTreeSet::new());
+impl Join for Visit {
+    fn join(&mut self, other: Self) {
+        self.first_edit = self.first_edit.into_iter().chain(other.first_edit).min();
+        self.before.extend(other.before);
+        for (path, other) in other.files {
+            let file = self.files.entry(path).or_default();
+            file.reads += other.reads;
+            file.extra_pages += other.extra_pages;
+            file.lines = file.lines.max(other.lines);
+        }
+        self.edited.extend(other.edited);
+        self.reworked.extend(other.reworked);
+        for (path, failures) in other.failures {
+            *self.failures.entry(path).or_default() += failures;
+        }
+        self.foreign_reads += other.foreign_reads;
+        self.furniture_reads += other.furniture_reads;
+    }
+
+    fn settle(&mut self) {
+        for (path, file) in &mut self.files {
+            file.edited = self.edited.contains(&Key::of(path.as_str()));
+        }
+    }
+}
+
+impl Visit {
+    /// It began here and never edited, so how long it would have looked is unknown.
+    pub fn is_censored(&self) -> bool {
+        self.first_edit.is_none()
+    }
+
+    pub fn first_edit_at(&self) -> Option<Millis> {
+        self.first_edit?.at
+    }
+
+    pub fn before_editing(&self) -> BeforeEditing {
+        let mut all = BeforeEditing::default();
+        for (_, part) in self.before.iter().filter(|(began, _)| Some(*began) <= self.first_edit) {
+            all.read_only_calls += part.read_only_calls;
+            all.reading_calls += part.reading_calls;
+            all.searches += part.searches;
+            all.re_searches += part.re_searches;
+        }
+        all
+    }
+
+    fn count_edits(&mut self, session: &Session, project: &str) {
         for context in &session.contexts {
             let mut after_failure = false;
             for action in &context.actions {
                 let answers_failure = after_failure;
                 for file in edits(action).filter(|file| *file.project == *project) {
-                    if !edited.insert(&*file.file) && answers_failure {
-                        reworked.insert(&file.file);
+                    let name = Key::of(&*file.file);
+                    if !self.edited.insert(name) && answers_failure {
+                        self.reworked.insert(name);
                         self.count_failure(file);
                     }
                     after_failure = false;
@@ -115,15 +162,13 @@ impl Editing {
                 }
             }
         }
-        (self.files_edited, self.files_reworked) = (edited.len() as u64, reworked.len() as u64);
-        edited
     }
 
     fn count_failure(&mut self, file: &ProjectFile) {
         *self.failures.entry(Excerpt::new(&file.file, PATH_CHARS)).or_default() += 1;
     }
 
-    fn attribute_reads(&mut self, session: &Session, project: &str, edited: &HashSet<&str>) {
+    fn attribute_reads(&mut self, session: &Session, project: &str) {
         let mut files: BTreeMap<&str, FileUse> = BTreeMap::new();
         for read in session.actions().flat_map(scene::reads) {
             if is_furniture(read.file) {
@@ -137,7 +182,10 @@ impl Editing {
             }
         }
         let kept = |(name, file)| {
-            (Excerpt::new(name, PATH_CHARS), FileUse { edited: edited.contains(name), ..file })
+            (
+                Excerpt::new(name, PATH_CHARS),
+                FileUse { edited: self.edited.contains(&Key::of(name)), ..file },
+            )
         };
         self.files = files.into_iter().map(kept).collect();
         if self.files.values().any(|file| file.reads > 1) {
@@ -150,15 +198,14 @@ impl Editing {
     }
 }
 
-fn before_editing(session: &Session, first_edit: Moment) -> BeforeEditing {
+fn before_editing(session: &Session, first_edit: Option<Moment>) -> BeforeEditing {
+    let is_early = |action: &Action| first_edit.is_none_or(|edit| action.moment < edit);
     let mut before = BeforeEditing::default();
     for context in &session.contexts {
         let mut after_search = false;
         for step in context.actions.chunk_by(|a, b| a.call.step == b.call.step) {
             let (mut searches, mut reading_calls) = (0, 0);
-            for action in
-                step.iter().filter(|action| action.moment < first_edit && action.is_read_only())
-            {
+            for action in step.iter().filter(|action| is_early(action) && action.is_read_only()) {
                 before.read_only_calls += 1;
                 reading_calls +=
                     u64::from(scene::does(action, |effect| matches!(effect, Effect::Read { .. })));

@@ -1,14 +1,12 @@
 //! The envelope that every answer travels in: its rows, and how far they can be trusted.
 
-use std::fmt::Write;
-
 use ratchet_events::capture::Counts;
 use serde::Serialize;
 
-use super::{Context, coverage};
+use super::{Context, coverage, to_json};
 use crate::calendar::Calendar;
 use crate::measure::{Span, percent};
-use crate::text::{grouped, is_unprintable};
+use crate::text::grouped;
 use crate::{Result, Views, catalog, friction, journal};
 
 const SCHEMA: u32 = 1;
@@ -160,22 +158,4 @@ impl<R: Serialize, S: Serialize> Envelope<R, S> {
     pub fn to_json(&self) -> String {
         to_json(self)
     }
-}
-
-/// One line of JSON that is safe to print: JSON itself lets some control characters through.
-pub fn to_json(value: &impl Serialize) -> String {
-    let json = serde_json::to_string(value).expect("answers have only string keys");
-    if !json.contains(is_unprintable) {
-        return json;
-    }
-    json.chars().fold(String::new(), |mut escaped, character| {
-        match is_unprintable(character) {
-            true => character
-                .encode_utf16(&mut [0; 2])
-                .iter()
-                .for_each(|unit| _ = write!(escaped, "\\u{unit:04x}")),
-            false => escaped.push(character),
-        }
-        escaped
-    })
 }

@@ -16,9 +16,10 @@ use super::{Answer, Caveat, Context, Query, Scope, Tool};
 use crate::activity::intents::{self, Evidence, SessionWork, Stretch, Timeline};
 use crate::calendar::admits;
 use crate::measure::Span;
+use crate::session::Loader;
 use crate::text::{Excerpt, counted, grouped};
 use crate::usage::{UsageFields, UsageSum};
-use crate::{Result, Views, catalog, session};
+use crate::{Join, Result, Views, catalog};
 
 /// Taken for the default where the repository does not name one.
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
@@ -191,12 +192,15 @@ impl Rules {
         let keys: Vec<_> = (sessions.iter())
             .filter_map(|(key, work)| work.stretches.iter().any(straddles).then_some(*key))
             .collect();
-        session::map_sessions(
-            context.log,
-            context.views,
+        keys.iter().for_each(|key| _ = sessions.remove(key));
+        Loader::new(context.log, context.views).each_session(
             &keys,
+            None,
             |session| (session.key, intents::work(session, part)),
-            |(key, work)| _ = sessions.insert(key, work),
+            |(key, work)| match sessions.entry(key) {
+                Entry::Occupied(known) => known.into_mut().join(work),
+                Entry::Vacant(unknown) => _ = unknown.insert(work),
+            },
         )
     }
 

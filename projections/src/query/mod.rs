@@ -15,6 +15,7 @@ pub mod fixes;
 pub mod friction;
 pub mod hotspots;
 pub mod intents;
+mod json;
 pub mod loops;
 pub mod orientation;
 pub mod report;
@@ -37,7 +38,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use self::context::{Context, ProjectFilter};
-pub use self::envelope::{Answer, Caveat, Envelope, Floor, Meta, Severity, to_json};
+pub use self::envelope::{Answer, Caveat, Envelope, Floor, Meta, Severity};
+pub use self::json::{to_json, write_json};
 pub use self::scope::{Days, Scope};
 use crate::{Error, Result};
 

@@ -1,5 +1,6 @@
 //! Every request of one session, traced to its lines and its rate, so that any figure can be checked.
 
+use std::collections::BTreeSet;
 use std::collections::btree_map::{BTreeMap, Entry};
 
 use ratchet_events::Key;
@@ -9,10 +10,11 @@ use ratchet_events::time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::top::Top;
 use super::usage::{Summary, caveats};
 use super::{Answer, Context, Query, Tool};
 use crate::measure::dollars;
-use crate::session::{self, Claim, Request, Session};
+use crate::session::{Claim, Loader, Moment, Passage, Request, Session};
 use crate::usage::{UsageFields, UsageSum};
 use crate::{Result, Views, catalog};
 
@@ -91,29 +93,40 @@ impl Query for Requests {
         "Each request of one session with its source line, merged copies, rate and amounts";
     const TOOL: Tool = Tool::Withheld;
     type Params = Params;
-    type Row = Row;
+    /// Boxed, since a long session has some hundred thousand to sort.
+    type Row = Box<Row>;
     type Summary = Summary;
 
-    fn answer(params: &Params, context: &Context) -> Result<Answer<Row, Summary>> {
+    fn answer(params: &Params, context: &Context) -> Result<Answer<Box<Row>, Summary>> {
         let (key, views) = (context.session(&params.session)?, context.views);
-        let (mut rows, mut totals) = (Vec::new(), UsageSum::default());
-        session::with_session(context.log, views, key, |session| {
-            totals = session.requests().collect();
-            rows = session_rows(session, views)?;
+        let (mut earliest, mut totals) = (Top::new(params.limit), UsageSum::default());
+        let mut unpriced = BTreeSet::new();
+        let of_chapter = |passage: &Passage| {
+            let own = passage.sessions()?.into_iter().find(|session| session.key == key);
+            own.map(|own| Ok((own.requests().collect(), session_rows(&own, views)?))).transpose()
+        };
+        let gather = |chapter: Option<(UsageSum, Vec<(Moment, Row)>)>| -> Result<()> {
+            let (usage, rows) = chapter.unwrap_or_default();
+            totals += &usage;
+            for (moment, row) in rows {
+                unpriced.extend((row.usage.unpriced_requests > 0).then(|| row.model.clone()));
+                earliest.offer(moment, Box::new(row));
+            }
             Ok(())
-        })?;
-        let unpriced = rows
-            .iter()
-            .filter(|row| row.usage.unpriced_requests > 0)
-            .map(|row| row.model.as_deref());
-        let caveats = caveats(&totals, unpriced);
+        };
+        Loader::new(context.log, views).family(&[key])?.each_chapter(
+            |_| true,
+            of_chapter,
+            gather,
+        )?;
+        let (rows, total) = earliest.finish();
         Ok(Answer::new(rows, Summary { totals: totals.fields() })
-            .with_caveats(caveats)
-            .limited(params.limit))
+            .with_caveats(caveats(&totals, unpriced.iter().map(Option::as_deref)))
+            .first_of(total, params.limit))
     }
 }
 
-fn session_rows(session: &Session, views: &Views) -> Result<Vec<Row>> {
+fn session_rows(session: &Session, views: &Views) -> Result<Vec<(Moment, Row)>> {
     let mut files = BTreeMap::new();
     for copy in session.requests().flat_map(|request| &request.bill.copies) {
         if let Entry::Vacant(file) = files.entry(copy.generation) {
@@ -122,13 +135,10 @@ fn session_rows(session: &Session, views: &Views) -> Result<Vec<Row>> {
             );
         }
     }
-    let mut requests: Vec<_> = session
-        .contexts
-        .iter()
-        .flat_map(|context| context.requests.iter().map(|request| (context.agent, request)))
-        .collect();
-    requests.sort_by_key(|(_, request)| request.bill.moment);
-    Ok(requests.into_iter().map(|(agent, request)| row(agent, request, &files)).collect())
+    let rows = session.contexts.iter().flat_map(|context| {
+        context.requests.iter().map(|it| (it.bill.moment, row(context.agent, it, &files)))
+    });
+    Ok(rows.collect())
 }
 
 fn row(agent: Option<&str>, request: &Request, files: &BTreeMap<Key, Option<String>>) -> Row {

@@ -100,7 +100,7 @@ impl From<Overview> for Row {
             last_activity: session.span.map(|(_, last)| time::format(last)),
             prompts: session.prompts,
             tool_calls: session.tool_calls,
-            subagents: session.subagents,
+            subagents: session.subagents.len() as u64,
             compactions: session.compactions,
             usage: session.usage.fields(),
         }

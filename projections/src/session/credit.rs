@@ -1,32 +1,27 @@
 //! Decides which session a fact belongs to when several hold a copy of it.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use ratchet_events::Key;
 use ratchet_events::fact::Body;
-use ratchet_events::time::Millis;
 
+use super::frame::Frame;
 use super::{Claim, Moment};
 
-/// Every claim of a family, and what is known about which of its sessions came first.
+/// The claims that are merged together.
 pub(super) struct Claims<'a> {
     pub all: Vec<Claim<'a>>,
-    /// By member; the lowest is the original.
-    seniority: Vec<(Millis, Option<Millis>)>,
+    pub frame: &'a Frame,
     sent: HashSet<(usize, Key)>,
 }
 
 impl<'a> Claims<'a> {
-    /// `ids` are the members' ids, in their order.
-    pub fn new(mut all: Vec<Claim<'a>>, ids: Vec<&'a str>) -> Self {
-        if ids.len() == 1 {
-            return Self { all, seniority: vec![(0, None)], sent: HashSet::default() };
-        }
-        adopt_subagents(&mut all, &ids);
+    pub fn new(all: Vec<Claim<'a>>, frame: &'a Frame) -> Self {
         let sent = all.iter().filter_map(|claim| match claim.fact.body {
             Body::Sent(request) => Some((claim.member, request)),
             _ => None,
         });
-        Self { sent: sent.collect(), seniority: seniority(&all, ids.len()), all }
+        let has_rivals = frame.ranks.len() > 1;
+        Self { sent: if has_rivals { sent.collect() } else { HashSet::default() }, frame, all }
     }
 
     /// The claims that `select` picks, gathered by the key that it gives them.
@@ -58,14 +53,14 @@ impl<'a> Claims<'a> {
             };
             let place =
                 (claim.agent, Undated::last(claim.moment()), &claim.scope.cwd, &claim.scope.branch);
-            (!sent_it, claim.fact.copied, self.seniority[claim.member], claim.member, place)
+            (!sent_it, claim.fact.copied, self.frame.ranks[claim.member], place)
         };
         copies.into_iter().min_by_key(rank).expect("a key has at least one claim")
     }
 }
 
 /// Orders a moment without a time after those with one.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Undated(bool, Moment);
 
 impl Undated {
@@ -81,53 +76,4 @@ pub(super) fn earliest<'a>(copies: impl IntoIterator<Item = Claim<'a>>) -> Momen
         .min()
         .expect("a key has at least one claim")
         .1
-}
-
-/// A fork opens with its original's records, times included. Of two that open alike, the original
-/// is taken to be the one that stopped, or went on first: unlike a file's age, the bytes say that.
-fn seniority(claims: &[Claim], members: usize) -> Vec<(Millis, Option<Millis>)> {
-    let mut holders: HashMap<Key, Option<usize>> = HashMap::default();
-    for claim in claims {
-        if let Some(key) = claim.fact.body.link() {
-            let holder = holders.entry(key).or_insert(Some(claim.member));
-            *holder = holder.filter(|&member| member == claim.member);
-        }
-    }
-    let mut seniority = vec![(Millis::MAX, None); members];
-    for claim in claims {
-        let (Some(at), (opened, went_on)) = (claim.fact.at, &mut seniority[claim.member]) else {
-            continue;
-        };
-        if matches!(claim.fact.body, Body::Opened) && claim.agent.is_none() {
-            *opened = at.min(*opened);
-        } else if claim.fact.body.link().is_some_and(|key| holders[&key].is_some()) {
-            *went_on = Some(went_on.map_or(at, |earlier: Millis| earlier.min(at)));
-        }
-    }
-    seniority
-}
-
-/// A subagent's own subagent may know only its parent. Its work joins the session at the top.
-fn adopt_subagents<'a>(claims: &mut [Claim<'a>], ids: &[&'a str]) {
-    let mut parents: HashMap<&str, usize> = HashMap::default();
-    for claim in claims.iter() {
-        if let Some(agent) = claim.agent.filter(|agent| *agent != ids[claim.member]) {
-            let parent = parents.entry(agent).or_insert(claim.member);
-            *parent = claim.member.min(*parent);
-        }
-    }
-    let top = |member: usize| {
-        let line = std::iter::successors(Some(member), |&member| parents.get(ids[member]).copied());
-        // A cycle has no top, and is left as it is.
-        line.take(ids.len() + 1)
-            .enumerate()
-            .last()
-            .filter(|(steps, _)| *steps < ids.len())
-            .map_or(member, |(_, top)| top)
-    };
-    let tops: Vec<_> = (0..ids.len()).map(top).collect();
-    for claim in claims.iter_mut().filter(|claim| tops[claim.member] != claim.member) {
-        claim.agent = claim.agent.or(Some(ids[claim.member]));
-        claim.member = tops[claim.member];
-    }
 }

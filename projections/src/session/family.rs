@@ -1,254 +1,208 @@
-//! Loads the facts and prices of sessions that must be merged together.
+//! Finds the events of sessions that must be merged together.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::OnceLock;
 
-use foldhash::HashMap;
 use ratchet_events::capture::Normalized;
-use ratchet_events::codec::DecodeError;
-use ratchet_events::fact::Facts;
-use ratchet_events::price::Priced;
-use ratchet_events::{Event, Key, LogError, Position, Snapshot};
+use ratchet_events::time::Millis;
+use ratchet_events::{Key, Position, Snapshot};
 
 use super::attribution::PlaceCache;
-use super::credit::Claims;
-use super::{Bill, Claim, Price, Session, merge, requests};
-use crate::catalog::{self, Entry, SessionId};
-use crate::{Result, Views, notes, parallel};
+use super::chapters::{self, Chapter, Division, Scale};
+use super::members::Members;
+use super::reading::Unpack;
+use super::{Passage, Prices, Session};
+use crate::catalog::{self, Entry};
+use crate::{Result, Views, parallel};
 
-/// A family of more events than this is unpacked by several threads.
-const MANY_EVENTS: usize = 32;
+/// Merges sessions from the log on demand.
+pub struct Loader<'a> {
+    pub(super) log: &'a Snapshot,
+    pub(super) views: &'a Views,
+    pub(super) places: PlaceCache,
+    pub(super) unpack: Unpack,
+    through: Position,
+    scale: Scale,
+}
 
 /// A session with every fork, resume and parent that shares a fact with it; usually just the one.
-pub struct Family<'p> {
-    pub(super) members: Vec<(Key, SessionId)>,
-    pub(super) places: &'p PlaceCache,
-    readings: Vec<Reading>,
-    /// In the order of the log.
-    priced: Vec<Priced>,
+pub struct Family<'a> {
+    pub(super) loader: &'a Loader<'a>,
+    pub(super) members: Members,
+    contents: Contents,
+    price_events: Vec<Position>,
+    prices: OnceLock<Prices>,
 }
 
-struct Reading {
-    harness: String,
-    generation: Key,
-    facts: Facts,
-}
-
-impl Reading {
-    /// Facts that no capture holds.
-    fn uncaptured((harness, facts): (&str, Facts)) -> Self {
-        Self { harness: harness.to_owned(), generation: Key::from_bytes([0; 8]), facts }
-    }
-}
-
-/// Runs `work`, in parallel, on the family of each session as the log stood at `through`.
-pub fn for_each_family<T: Send>(
-    log: &Snapshot,
-    views: &Views,
-    sessions: &[Key],
-    through: Position,
-    work: impl Fn(&Family) -> Result<T> + Sync,
-    consume: impl FnMut(T) -> Result<()>,
-) -> Result<()> {
-    Loader::new(log, views, through, Normalized::facts).each(sessions, work, consume)
-}
-
-/// [`for_each_family`] for work that needs only [`Family::bills`] and [`Family::prices`].
-pub fn for_each_family_billing<T: Send>(
-    log: &Snapshot,
-    views: &Views,
-    sessions: &[Key],
-    work: impl Fn(&Family) -> Result<T> + Sync,
-    consume: impl FnMut(T) -> Result<()>,
-) -> Result<()> {
-    Loader::new(log, views, log.head().position, Normalized::billing_facts)
-        .each(sessions, work, consume)
-}
-
-/// Merges these sessions from the log on demand, in parallel. `consume` gets them in no order.
-pub fn map_sessions<T: Send>(
-    log: &Snapshot,
-    views: &Views,
-    keys: &[Key],
-    work: impl Fn(&Session) -> T + Sync,
-    mut consume: impl FnMut(T),
-) -> Result<()> {
-    let wanted: BTreeSet<_> = keys.iter().collect();
-    let of_family = |family: &Family| {
-        let sessions = family.sessions(views)?;
-        Ok(sessions.iter().filter(|session| wanted.contains(&session.key)).map(&work).collect())
-    };
-    for_each_family(log, views, keys, log.head().position, of_family, |results: Vec<T>| {
-        results.into_iter().for_each(&mut consume);
-        Ok(())
-    })
-}
-
-/// Merges one session from the log on demand. `None` if it has nothing of its own.
-pub fn with_session<T>(
-    log: &Snapshot,
-    views: &Views,
-    key: Key,
-    work: impl FnOnce(&Session) -> Result<T>,
-) -> Result<Option<T>> {
-    let loader = Loader::new(log, views, log.head().position, Normalized::facts);
-    let family = loader.load(&catalog::families(views, &[key])?.pop().unwrap_or_default())?;
-    family.sessions(views)?.iter().find(|session| session.key == key).map(work).transpose()
-}
-
-type Unpack = fn(&Normalized) -> Result<Facts, DecodeError>;
-
-pub(super) struct Loader<'a> {
-    log: &'a Snapshot,
-    views: &'a Views,
-    through: Position,
-    places: PlaceCache,
-    unpack: Unpack,
+enum Contents {
+    Whole(Chapter),
+    Divided(Box<Division>),
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(log: &'a Snapshot, views: &'a Views, through: Position, unpack: Unpack) -> Self {
-        Self { log, views, through, places: PlaceCache::new(through), unpack }
+    pub fn new(log: &'a Snapshot, views: &'a Views) -> Self {
+        let through = log.head().position;
+        let (places, scale) = (PlaceCache::new(through), Scale::STANDARD);
+        Self { log, views, places, unpack: Normalized::facts, through, scale }
     }
 
-    fn each<T: Send>(
-        &self,
+    /// As the log stood at that position.
+    pub fn through(self, through: Position) -> Self {
+        Self { through, places: PlaceCache::new(through), ..self }
+    }
+
+    /// For work that needs only [`Passage::bills`], which are far quicker to unpack.
+    pub fn billing_only(self) -> Self {
+        Self { unpack: Normalized::billing_facts, ..self }
+    }
+
+    /// The views remember how a family was cut, so each scale needs views of its own.
+    pub fn at_scale(self, scale: Scale) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// The one family of all these sessions and their kin.
+    pub fn family(&self, sessions: &[Key]) -> Result<Family<'_>> {
+        let families = catalog::families(self.views, sessions, self.through)?;
+        self.load(&families.into_iter().flatten().collect())
+    }
+
+    /// Runs `work`, in parallel, on the family of each session.
+    pub fn each_family<'l, T: Send>(
+        &'l self,
         sessions: &[Key],
-        work: impl Fn(&Family) -> Result<T> + Sync,
+        work: impl Fn(Family<'l>) -> Result<T> + Sync,
         consume: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        parallel::map(
-            catalog::families(self.views, sessions)?,
-            |members| work(&self.load(&members)?),
-            consume,
-        )
+        let families = catalog::families(self.views, sessions, self.through)?;
+        parallel::map(families, |members| work(self.load(&members)?), consume)
     }
 
-    pub fn load(&self, keys: &BTreeSet<Key>) -> Result<Family<'_>> {
-        let &Self { views, through, ref places, .. } = self;
-        let (mut members, mut in_force, mut amendments) =
-            (Vec::new(), BTreeMap::new(), BTreeSet::new());
+    /// Runs `work` on each of these sessions, and on a long one for each chapter that may touch
+    /// `period`. `consume` gets the sessions in no order.
+    pub fn each_session<T: Send>(
+        &self,
+        keys: &[Key],
+        period: Option<&Range<Millis>>,
+        work: impl Fn(&Session) -> T + Sync,
+        mut consume: impl FnMut(T),
+    ) -> Result<()> {
+        let wanted: BTreeSet<_> = keys.iter().collect();
+        let work = |passage: &Passage| {
+            let sessions = passage.sessions()?;
+            Ok(sessions.iter().filter(|it| wanted.contains(&it.key)).map(&work).collect())
+        };
+        let mut consume = |results: Vec<T>| {
+            results.into_iter().for_each(&mut consume);
+            Ok(())
+        };
+        // The results of a long one are not left to pile up, so the consumer sets its pace.
+        let begin = |family| match family {
+            Family { contents: Contents::Whole(ref all), .. } => {
+                Ok((work(&family.unpack(&[all])?)?, None))
+            }
+            long => Ok((Vec::new(), Some(long))),
+        };
+        self.each_family(keys, begin, |(results, long)| match long {
+            Some(family) => {
+                let is_wanted = |it: &Chapter| period.is_none_or(|period| it.may_overlap(period));
+                family.each_chapter(is_wanted, work, &mut consume)
+            }
+            None => consume(results),
+        })
+    }
+
+    fn load(&self, keys: &BTreeSet<Key>) -> Result<Family<'_>> {
+        let &Self { log, views, through, scale, .. } = self;
+        let (mut members, mut in_force, mut size) = (Members::default(), BTreeMap::new(), 0);
+        let (mut noted, mut priced) = (BTreeSet::new(), BTreeSet::new());
         for &key in keys {
-            members.extend(catalog::session_id(views, key)?.map(|id| (key, id)));
-            for (position, entry) in catalog::entries(views, key)?
-                .into_iter()
-                .filter(|(position, _)| *position <= through)
-            {
+            catalog::session_id(views, key)?.into_iter().for_each(|id| members.add(id));
+            let entries = catalog::entries(views, key)?.into_iter();
+            for (position, entry) in entries.filter(|(position, _)| *position <= through) {
                 match entry {
-                    Entry::Facts { generation, offset } => {
+                    Entry::Facts { generation, offset, new_links } => {
                         let latest = in_force.entry((generation, offset)).or_insert(position);
                         *latest = position.max(*latest);
+                        size += u64::from(new_links);
                     }
-                    Entry::Prices | Entry::Notes => _ = amendments.insert(position),
+                    Entry::Notes => _ = noted.insert(position),
+                    Entry::Prices => _ = priced.insert(position),
                 }
             }
         }
-        members.sort_by(|a, b| a.1.cmp(&b.1));
-        let mut family = Family { members, places, readings: Vec::new(), priced: Vec::new() };
-        let positions: Vec<_> = in_force.into_values().chain(amendments).collect();
-        let threads = if positions.len() > MANY_EVENTS { parallel::workers() } else { 1 };
-        let parts = parallel::split(&positions, threads, |positions| self.read(positions));
-        for part in parts {
-            let (readings, priced) = part?;
-            family.readings.extend(readings);
-            family.priced.extend(priced);
-        }
-        Ok(family)
-    }
-
-    fn read(&self, positions: &[Position]) -> Result<(Vec<Reading>, Vec<Priced>)> {
-        let (mut readings, mut prices) = (Vec::new(), Vec::new());
-        for &position in positions {
-            match self.log.get(position)?.event {
-                Event::Normalized(normalized) => {
-                    let facts = (self.unpack)(&normalized).map_err(|error| LogError::Damaged {
-                        position,
-                        cause: error.to_string(),
-                    })?;
-                    let Normalized { harness, generation, .. } = normalized;
-                    readings.push(Reading { harness, generation, facts });
-                }
-                Event::Priced(priced) => prices.push(priced),
-                Event::Noted(noted) => {
-                    let claims = noted.notes.iter().filter_map(notes::claims);
-                    readings.extend(claims.map(Reading::uncaptured));
-                }
-                _ => {}
-            }
-        }
-        Ok((readings, prices))
+        let events: Vec<_> = in_force.into_values().chain(noted).collect();
+        let contents = if size > scale.long {
+            let division = Division::of((log, views), &members, (&events, through), scale.lines)?;
+            Contents::Divided(Box::new(division))
+        } else {
+            Contents::Whole(Chapter::whole(events))
+        };
+        let price_events = priced.into_iter().collect();
+        Ok(Family { loader: self, members, contents, price_events, prices: OnceLock::new() })
     }
 }
 
 impl Family<'_> {
-    /// Adds facts that the log lacks, with any session that they bring.
-    pub(super) fn extend(&mut self, harness: &str, facts: Facts) {
-        for scope in &facts.scopes {
-            let id = SessionId { harness: harness.to_owned(), id: scope.session.clone() };
-            if let Err(place) = self.members.binary_search_by(|(_, member)| member.cmp(&id)) {
-                self.members.insert(place, (SessionId::key_of(harness, &id.id), id));
-            }
-        }
-        self.readings.push(Reading::uncaptured((harness, facts)));
-    }
-
     pub fn members(&self) -> impl Iterator<Item = Key> {
         self.members.iter().map(|(key, _)| *key)
     }
 
-    /// The sessions that have anything of their own.
-    pub fn sessions(&self, views: &Views) -> Result<Vec<Session<'_>>> {
-        merge::sessions(self, views)
-    }
-
-    /// Just the requests, each with its session: all that pricing needs.
-    pub fn bills(&self) -> Vec<(&SessionId, Bill<'_>)> {
-        let bills = requests::bills(&self.claims());
-        bills.into_iter().map(|bill| (&self.members[bill.credited.member].1, bill)).collect()
-    }
-
-    /// The price in force for each [`Bill::usage_key`].
-    pub fn prices(&self) -> HashMap<Key, Price<'_>> {
-        let mut prices = HashMap::default();
-        for priced in &self.priced {
-            prices.reserve(priced.prices.len());
-            for assignment in &priced.prices {
-                let price = assignment.price.as_ref().and_then(|(rate, amounts)| {
-                    Some(Price { rate: priced.rates.get(*rate as usize)?, amounts })
-                });
-                match price {
-                    Some(price) => prices.insert(assignment.usage, price),
-                    None => prices.remove(&assignment.usage),
-                };
-            }
+    /// Just one, unless the family is long.
+    pub fn chapters(&self) -> &[Chapter] {
+        match &self.contents {
+            Contents::Whole(all) => std::slice::from_ref(all),
+            Contents::Divided(division) => &division.chapters,
         }
-        prices
     }
 
-    pub(super) fn claims(&self) -> Claims<'_> {
-        let mut all =
-            Vec::with_capacity(self.readings.iter().map(|reading| reading.facts.facts.len()).sum());
-        for Reading { harness, generation, facts } in &self.readings {
-            let member_of = |id: &str| {
-                self.members
-                    .binary_search_by(|(_, member)| {
-                        (member.harness.as_str(), member.id.as_str()).cmp(&(harness, id))
-                    })
-                    .ok()
-            };
-            let members: Vec<_> =
-                facts.scopes.iter().map(|scope| member_of(&scope.session)).collect();
-            all.extend(facts.facts.iter().filter_map(|fact| {
-                let scope = &facts.scopes[fact.scope as usize];
-                let member = members[fact.scope as usize]?;
-                Some(Claim {
-                    fact,
-                    scope,
-                    generation: *generation,
-                    member,
-                    agent: scope.agent.as_deref(),
-                })
-            }));
+    /// Runs `work` on each wanted chapter, a few at a time. `consume` gets them in order.
+    pub fn each_chapter<T: Send, E: From<crate::Error> + Send>(
+        &self,
+        wanted: impl Fn(&Chapter) -> bool,
+        work: impl Fn(&Passage) -> Result<T, E> + Sync,
+        mut consume: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let chapters: Vec<_> = self.chapters().iter().filter(|it| wanted(it)).collect();
+        chapters.chunks(parallel::workers()).try_for_each(|batch| {
+            let results = parallel::in_order(batch, |&chapter| work(&self.unpack(&[chapter])?));
+            results.into_iter().try_for_each(|result| consume(result?))
+        })
+    }
+
+    /// [`Family::each_chapter`] for results that are small enough to hold.
+    pub fn map_chapters<T: Send>(
+        &self,
+        wanted: impl Fn(&Chapter) -> bool,
+        work: impl Fn(&Passage) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let chapters: Vec<_> = self.chapters().iter().filter(|it| wanted(it)).collect();
+        let results = parallel::in_order(&chapters, |&chapter| work(&self.unpack(&[chapter])?));
+        results.into_iter().collect()
+    }
+
+    /// At least all that happened from `from` on, and how each main conversation ends.
+    pub fn since(&self, from: Millis) -> Result<Passage<'_>> {
+        self.unpack(&chapters::since(self.chapters(), from))
+    }
+
+    pub fn prices(&self) -> Result<&Prices> {
+        if let Some(prices) = self.prices.get() {
+            return Ok(prices);
         }
-        Claims::new(all, self.members.iter().map(|(_, member)| member.id.as_str()).collect())
+        let prices = Prices::load(self.loader.log, &self.price_events)?;
+        Ok(self.prices.get_or_init(|| prices))
+    }
+
+    pub(super) fn division(&self) -> Option<&Division> {
+        match &self.contents {
+            Contents::Whole(_) => None,
+            Contents::Divided(division) => Some(division),
+        }
+    }
+
+    fn unpack(&self, chapters: &[&Chapter]) -> Result<Passage<'_>> {
+        Passage::of(self, chapters)
     }
 }

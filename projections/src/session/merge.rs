@@ -2,26 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use ratchet_events::fact::Body;
+use ratchet_events::fact::{Billing, Body};
 use ratchet_events::{Key, codec};
 
 use super::attribution::Roots;
-use super::credit::{Claims, Undated};
-use super::{Bill, Claim, Context, Family, Request, Session, actions, requests};
-use crate::{Result, Views};
+use super::credit::Claims;
+use super::{Bill, Claim, Context, Moment, Passage, Request, Session, actions, requests};
+use crate::Result;
 
 type Contexts<'a> = BTreeMap<Option<&'a str>, Context<'a>>;
 
-pub(super) fn sessions<'a>(family: &'a Family, views: &Views) -> Result<Vec<Session<'a>>> {
-    let (claims, prices) = (family.claims(), family.prices());
+pub(super) fn sessions<'a>(passage: &'a Passage) -> Result<Vec<Session<'a>>> {
+    let (family, members) = (passage.family, &*passage.members);
+    let (claims, prices) = (passage.claims(), family.prices()?);
     let bills = requests::bills(&claims);
-    let mut dealt: Vec<Contexts> = family.members.iter().map(|_| Contexts::new()).collect();
+    let mut dealt: Vec<Contexts> = members.iter().map(|_| Contexts::new()).collect();
     for (claim, actions) in deal(actions::actions(&claims, &bills), |action| action.claim) {
         context_of(&mut dealt, &claim).actions = actions;
     }
     for (claim, bills) in deal(bills, |bill| bill.credited) {
         let request = |bill: Bill<'a>| {
-            let price = prices.get(&bill.usage_key()).copied();
+            let price = prices.get(bill.usage_key());
             Request { bill, billing: None, project: None, price }
         };
         context_of(&mut dealt, &claim).requests = bills.into_iter().map(request).collect();
@@ -31,18 +32,16 @@ pub(super) fn sessions<'a>(family: &'a Family, views: &Views) -> Result<Vec<Sess
     }
 
     let mut sessions = Vec::new();
-    let headings = headings(&claims, dealt.len());
-    for (((key, member), contexts), Heading { first, title }) in
-        family.members.iter().zip(dealt).zip(headings)
-    {
+    for (index, ((key, member), contexts)) in members.iter().zip(dealt).enumerate() {
         if contexts.is_empty() {
             continue;
         }
-        let cwd = first.and_then(|(_, cwd)| cwd);
-        let roots = Roots::new(family.places, views, cwd)?;
+        let heading = &claims.frame.headings[index];
+        let cwd = heading.cwd.as_deref();
+        let roots = Roots::new(&family.loader.places, family.loader.views, cwd)?;
         let mut contexts: Vec<_> = contexts.into_values().collect();
         for context in &mut contexts {
-            settle_billing(context);
+            settle_billing(context, claims.frame.billing(index, context.agent));
             context.actions.iter_mut().try_for_each(|action| roots.attribute(action))?;
             for request in &mut context.requests {
                 request.project = roots.of_cwd(request.bill.credited.scope.cwd.as_deref())?;
@@ -55,7 +54,9 @@ pub(super) fn sessions<'a>(family: &'a Family, views: &Views) -> Result<Vec<Sess
             cwd,
             project: roots.home,
             stand_in_root: roots.stands_in,
-            title: title.map(|(.., text)| text),
+            title: heading.title.as_deref(),
+            pull_requests: &heading.pull_requests,
+            is_whole: passage.chapter.is_none(),
             contexts,
         });
     }
@@ -123,42 +124,20 @@ fn marks<'a>(claims: &Claims<'a>) -> Vec<Claim<'a>> {
     marks.into_iter().map(|(.., mark)| mark).collect()
 }
 
-#[derive(Default)]
-struct Heading<'a> {
-    first: Option<((bool, Undated), Option<&'a str>)>,
-    title: Option<(u8, u64, &'a str)>,
-}
-
-fn headings<'a>(claims: &Claims<'a>, members: usize) -> Vec<Heading<'a>> {
-    let mut headings: Vec<_> = (0..members).map(|_| Heading::default()).collect();
-    for claim in &claims.all {
-        let heading = &mut headings[claim.member];
-        let candidate =
-            ((claim.agent.is_some(), Undated::last(claim.moment())), claim.scope.cwd.as_deref());
-        if candidate.1.is_some() && heading.first.as_ref().is_none_or(|first| candidate < *first) {
-            heading.first = Some(candidate);
-        }
-        if let Body::Title { rank, text } = &claim.fact.body {
-            heading.title = heading.title.max(Some((*rank, claim.fact.line, text)));
-        }
-    }
-    headings
-}
-
 /// A plan is learnt from a response, so it holds from the request before it. The first one learnt
 /// holds from the start.
-fn settle_billing(context: &mut Context) {
-    let changes = context.marks.iter().filter_map(|mark| match mark.fact.body {
-        Body::Billing(billing) => Some((mark.moment(), billing)),
-        _ => None,
-    });
+fn settle_billing(context: &mut Context, changes: impl Iterator<Item = (Moment, Billing)>) {
     let mut changes = changes.peekable();
     let mut billing = changes.peek().map(|&(_, first)| first);
+    // Changes beyond this are those of later chapters.
+    let last_mark = context.marks.last().map(Claim::moment);
     for index in 0..context.requests.len() {
-        let next = context.requests.get(index + 1).map(|next| next.bill.moment);
-        while let Some((_, changed)) =
-            changes.next_if(|(moment, _)| next.is_none_or(|next| *moment < next))
-        {
+        let [own, next] = [index, index + 1].map(|it| Some(context.requests.get(it)?.bill.moment));
+        let holds = |&(moment, _): &(Moment, Billing)| match next {
+            Some(next) => moment < next,
+            None => Some(moment) <= own.max(last_mark),
+        };
+        while let Some((_, changed)) = changes.next_if(holds) {
             billing = Some(changed);
         }
         context.requests[index].billing = billing;

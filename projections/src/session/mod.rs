@@ -5,10 +5,16 @@
 
 mod actions;
 mod attribution;
+mod chapters;
 mod credit;
 mod family;
+mod frame;
+mod members;
 mod merge;
 mod merged;
+mod passage;
+mod prices;
+mod reading;
 mod requests;
 mod unrecorded;
 
@@ -24,14 +30,19 @@ use ratchet_events::time::Millis;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use attribution::split_worktree;
-pub use family::{Family, for_each_family, for_each_family_billing, map_sessions, with_session};
+pub(crate) use chapters::CACHE;
+pub use chapters::{Chapter, Scale};
+pub use family::{Family, Loader};
 pub use merged::Merged;
+pub use passage::Passage;
+pub use prices::Prices;
 pub use requests::Bill;
 pub use unrecorded::{Unrecorded, unrecorded};
 
 /// The root of a repository, or of the folder that stands in for one.
 pub type Project = Rc<str>;
 
+/// Of a long session, only some chapters: then `contexts` is a part, and the rest is of the whole.
 pub struct Session<'a> {
     pub key: Key,
     pub harness: &'a str,
@@ -42,8 +53,19 @@ pub struct Session<'a> {
     /// No repository was found, so the first working directory stands in as the root.
     pub stand_in_root: bool,
     pub title: Option<&'a str>,
+    /// In the order of events.
+    pub pull_requests: &'a [PullRequest],
+    pub is_whole: bool,
     /// The main agent's first, then each subagent's.
     pub contexts: Vec<Context<'a>>,
+}
+
+/// One that a session opened or named.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PullRequest {
+    pub moment: Moment,
+    pub url: String,
+    pub branch: Option<String>,
 }
 
 /// One agent's own conversation. Each list is in the order of events.
@@ -137,6 +159,11 @@ impl<'a> Session<'a> {
         self.contexts.iter().flat_map(|context| &context.marks)
     }
 
+    /// Their ids.
+    pub fn subagents(&self) -> impl Iterator<Item = &'a str> {
+        self.contexts.iter().filter_map(|context| context.agent)
+    }
+
     /// What the people in it typed, in order.
     pub fn typed_prompts(&self) -> impl Iterator<Item = (Moment, &'a fact::Prompt)> {
         self.marks().filter_map(|mark| match &mark.fact.body {
@@ -151,7 +178,8 @@ impl<'a> Session<'a> {
     pub fn span(&self) -> Option<(Millis, Millis)> {
         let requests = self.requests().map(|request| request.bill.moment.at);
         let actions = self.actions().flat_map(|action| [action.moment.at, action.ended_at]);
-        let said = self.marks().filter(|mark| mark.key().is_some()).map(|mark| mark.fact.at);
+        let said =
+            self.marks().filter(|mark| mark.fact.body.key().is_some()).map(|mark| mark.fact.at);
         requests
             .chain(actions)
             .chain(said)
@@ -163,21 +191,13 @@ impl<'a> Session<'a> {
 
 impl Claim<'_> {
     pub fn moment(&self) -> Moment {
-        Moment { at: self.fact.at, line: self.fact.line }
+        Moment::of(self.fact)
     }
+}
 
-    /// The natural key of something said or done, which its copies share.
-    fn key(&self) -> Option<Key> {
-        match &self.fact.body {
-            Body::Request(fact::Request { key, .. })
-            | Body::Call(Call { key, .. })
-            | Body::Prompt(fact::Prompt { key, .. })
-            | Body::Reply { key, .. }
-            | Body::TurnEnded { key, .. }
-            | Body::Compaction { key }
-            | Body::Skill { key, .. } => Some(*key),
-            _ => None,
-        }
+impl Moment {
+    fn of(fact: &Fact) -> Self {
+        Self { at: fact.at, line: fact.line }
     }
 }
 

@@ -48,12 +48,7 @@ pub(super) fn bills<'a>(claims: &Claims<'a>) -> Vec<Bill<'a>> {
         Body::Request(request) => Some((request.key, request)),
         _ => None,
     });
-    let summed: foldhash::HashSet<_> = (claims.all.iter())
-        .filter_map(|claim| match claim.fact.body {
-            Body::Summed(whole) => Some(whole),
-            _ => None,
-        })
-        .collect();
+    let summed = &claims.frame.summed;
     let mut bills = Vec::with_capacity(stated.chunk_by(|a, b| a.0 == b.0).count());
     for group in stated.chunk_by_mut(|a, b| a.0 == b.0) {
         if group.iter().filter_map(|(_, it, _)| it.part_of).any(|whole| summed.contains(&whole)) {

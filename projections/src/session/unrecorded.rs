@@ -1,9 +1,6 @@
 //! What facts that are not in the log yet would add to it, worked out without writing.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashMap;
-use ratchet_events::capture::Normalized;
 use ratchet_events::fact::{Facts, Usage};
 use ratchet_events::time::Millis;
 use ratchet_events::{Key, Snapshot};
@@ -32,18 +29,16 @@ pub fn unrecorded(
     harness: &str,
     tail: Vec<Facts>,
 ) -> Result<Vec<Unrecorded>> {
-    let links = tail.iter().flat_map(|facts| &facts.facts).filter_map(|fact| fact.body.link());
-    let holders = catalog::holders(views, links.collect())?;
-    let members = match holders.is_empty() {
-        true => BTreeSet::new(),
-        false => catalog::families(views, &holders)?.into_iter().flatten().collect(),
-    };
-    let loader = Loader::new(log, views, log.head().position, Normalized::billing_facts);
-    let mut family = loader.load(&members)?;
+    let facts = || tail.iter().flat_map(|facts| &facts.facts);
+    let holders = catalog::holders(views, facts().filter_map(|fact| fact.body.link()).collect())?;
+    let loader = Loader::new(log, views).billing_only();
+    let family = loader.family(&holders)?;
+    // A copy has the time of its original.
+    let mut passage = family.since(facts().filter_map(|fact| fact.at).min().unwrap_or_default())?;
     let mut recorded: HashMap<_, _> =
-        family.bills().into_iter().map(|(_, bill)| (bill.key, bill.usage.clone())).collect();
-    tail.into_iter().for_each(|facts| family.extend(harness, facts));
-    let news = family.bills().into_iter().filter_map(|(session, bill)| {
+        passage.bills().into_iter().map(|(_, bill)| (bill.key, bill.usage.clone())).collect();
+    passage.extend(harness, tail);
+    let news = passage.bills().into_iter().filter_map(|(session, bill)| {
         let recorded = recorded.remove(&bill.key);
         (recorded.as_ref() != Some(&*bill.usage)).then(|| Unrecorded {
             session: SessionId::key_of(&session.harness, &session.id),

@@ -11,9 +11,9 @@ use super::task::branch_of;
 use super::{PAUSE, PROSE_CHARS};
 use crate::session::Session;
 use crate::text::Excerpt;
-use crate::{Result, Rows, SessionTable, Table, Views};
+use crate::{Join, Result, Rows, SessionTable, Views};
 
-const PULSES: SessionTable<Pulse> = Table::new("activity/pulses");
+const PULSES: SessionTable<Pulse> = SessionTable::new("activity/pulses");
 const WHOLE: &str = "*";
 
 #[derive(Serialize, Deserialize)]
@@ -30,6 +30,19 @@ pub struct Link {
     pub project: Option<String>,
     pub branch: Option<Excerpt>,
     pub url: Excerpt,
+}
+
+impl Join for Pulse {
+    fn join(&mut self, other: Self) {
+        self.last_activity = self.last_activity.max(other.last_activity);
+        self.typed.extend(other.typed);
+        self.links.extend(other.links);
+    }
+
+    fn settle(&mut self) {
+        self.typed = joined(std::mem::take(&mut self.typed), PAUSE);
+        self.links.sort_unstable();
+    }
 }
 
 pub(crate) fn derive(session: &Session, rows: &mut Rows) {
@@ -54,5 +67,5 @@ fn links(session: &Session) -> Vec<Link> {
 }
 
 pub fn by_session(views: &Views) -> Result<Vec<(Key, Pulse)>> {
-    views.under(&PULSES, &WHOLE.to_owned())
+    PULSES.all(views, WHOLE)
 }

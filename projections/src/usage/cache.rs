@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 pub const SHORT_LIFETIME: Millis = 5 * MINUTE;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The later is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Warmth {
     used_at: Millis,
     lifetime: Millis,

@@ -3,7 +3,7 @@
 pub mod cache;
 mod sum;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use ratchet_events::Key;
@@ -13,17 +13,17 @@ use serde::{Deserialize, Serialize};
 
 use self::cache::Warmth;
 pub use self::sum::{CostBasis, UsageFields, UsageSum};
-use crate::session::Session;
+use crate::session::{Moment, Session};
 use crate::text::Excerpt;
-use crate::{Feed, Projection, Result, Rows, SessionTable, Table, Views};
+use crate::{Feed, Join, Projection, Result, Rows, SessionTable, Table, Views};
 
 /// Grouped by the number of the UTC day, or nothing for undated requests.
-const BY_SESSION: SessionTable<Vec<Series>> = Table::new("usage/by_session");
+const BY_SESSION: SessionTable<Vec<Series>> = SessionTable::new("usage/by_session");
 const BY_DAY: Table<String, Vec<Series>> = Table::new("usage/by_day");
 /// Grouped by [`OVERVIEW`] alone.
-const OVERVIEWS: SessionTable<Overview> = Table::new("usage/overviews");
+const OVERVIEWS: SessionTable<Overview> = SessionTable::new("usage/overviews");
 /// One row for each project that a session touched, grouped by [`PROJECT`] and its root.
-const VISITS: SessionTable<Visit> = Table::new("usage/visits");
+const VISITS: SessionTable<Visit> = SessionTable::new("usage/visits");
 const PROJECTS: Table<String, ProjectInfo> = Table::new("usage/projects");
 
 const OVERVIEW: &str = "*";
@@ -50,11 +50,14 @@ pub struct Overview {
     pub id: String,
     pub project: Option<String>,
     pub title: Option<Excerpt>,
+    /// The moment of the prompt that stands in for a title.
+    untitled_since: Option<Moment>,
     /// The times of its first and last activity.
     pub span: Option<(Millis, Millis)>,
     pub prompts: u64,
     pub tool_calls: u64,
-    pub subagents: u64,
+    /// A digest of each one's id.
+    pub subagents: BTreeSet<Key>,
     pub compactions: u64,
     pub usage: UsageSum,
     /// Of the main agent's conversation.
@@ -73,6 +76,28 @@ pub struct ProjectInfo {
     pub stand_in_root: bool,
 }
 
+impl Join for Overview {
+    fn join(&mut self, other: Self) {
+        let spans = self.span.into_iter().chain(other.span);
+        self.span = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        self.prompts += other.prompts;
+        self.tool_calls += other.tool_calls;
+        self.subagents.extend(other.subagents);
+        self.compactions += other.compactions;
+        self.usage += &other.usage;
+        self.cache = self.cache.max(other.cache);
+        if other.title.is_some()
+            && (self.title.is_none() || other.untitled_since < self.untitled_since)
+        {
+            (self.title, self.untitled_since) = (other.title, other.untitled_since);
+        }
+    }
+}
+
+impl Join for Visit {
+    fn join(&mut self, _alike: Self) {}
+}
+
 pub struct UsageView;
 
 impl Projection for UsageView {
@@ -81,7 +106,7 @@ impl Projection for UsageView {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn feed(&self) -> Feed {
@@ -137,15 +162,13 @@ impl Projection for UsageView {
 
     fn summarize(&self, group: &str, views: &Views) -> Result<()> {
         if let Some(project) = group.strip_prefix(PROJECT) {
-            let visits = views.under(&VISITS, &group.to_owned())?;
+            let visits = VISITS.all(views, group)?;
             let stand_in_root = visits.iter().all(|(_, visit)| visit.stand_in_root);
             let info = ProjectInfo { sessions: visits.len() as u64, stand_in_root };
             return views.set(&PROJECTS, &project.to_owned(), (info.sessions > 0).then_some(&info));
         }
         let mut merged: BTreeMap<Labels, Slots> = BTreeMap::new();
-        for series in
-            views.under(&BY_SESSION, &group.to_owned())?.into_iter().flat_map(|(_, series)| series)
-        {
+        for series in BY_SESSION.all(views, group)?.into_iter().flat_map(|(_, series)| series) {
             let slots = merged.entry(series.labels).or_default();
             series
                 .slots
@@ -170,21 +193,19 @@ fn to_series(series: impl IntoIterator<Item = (Labels, Slots)>) -> Vec<Series> {
 }
 
 fn overview(session: &Session) -> Overview {
-    let first_prompt = || {
-        session
-            .typed_prompts()
-            .map(|(_, prompt)| prompt.text.as_str())
-            .find(|text| !text.starts_with('/'))
-    };
+    let first_prompt = (session.typed_prompts().map(|(moment, it)| (moment, it.text.as_str())))
+        .find(|(_, text)| !text.starts_with('/'));
+    let (untitled_since, stand_in) = first_prompt.filter(|_| session.title.is_none()).unzip();
     Overview {
         harness: session.harness.to_owned(),
         id: session.id.to_owned(),
         project: session.project.as_deref().map(str::to_owned),
-        title: session.title.or_else(first_prompt).map(|title| Excerpt::new(title, TITLE_CHARS)),
+        title: session.title.or(stand_in).map(|title| Excerpt::new(title, TITLE_CHARS)),
+        untitled_since,
         span: session.span(),
         prompts: session.typed_prompts().count() as u64,
         tool_calls: session.actions().count() as u64,
-        subagents: session.contexts.iter().filter(|context| context.agent.is_some()).count() as u64,
+        subagents: session.subagents().map(Key::of).collect(),
         compactions: session
             .marks()
             .filter(|mark| matches!(mark.fact.body, Body::Compaction { .. }))
@@ -216,22 +237,18 @@ pub fn between(views: &Views, period: &Range<Millis>) -> Result<UsageSum> {
 
 /// Visits all usage, session by session.
 pub fn each_session_series(views: &Views, mut visit: impl FnMut(Key, &Series)) -> Result<()> {
-    views.each(&BY_SESSION, |(_, session), series| {
+    BY_SESSION.each_anywhere(views, |session, series| {
         series.iter().for_each(|series| visit(session, series))
     })
 }
 
-pub fn overviews(views: &Views) -> Result<Vec<(Key, Overview)>> {
-    views.under(&OVERVIEWS, &OVERVIEW.to_owned())
-}
-
-/// [`overviews`] without holding them. `visit` must not use the views.
+/// `visit` must not use the views.
 pub fn each_overview(views: &Views, visit: impl FnMut(Key, Overview)) -> Result<()> {
-    views.each_under(&OVERVIEWS, &OVERVIEW.to_owned(), visit)
+    OVERVIEWS.each(views, OVERVIEW, visit)
 }
 
 pub fn overview_of(views: &Views, session: Key) -> Result<Option<Overview>> {
-    views.get(&OVERVIEWS, &(OVERVIEW.to_owned(), session))
+    OVERVIEWS.get(views, OVERVIEW, session)
 }
 
 /// Every project that any session touched, by its root.
@@ -241,8 +258,8 @@ pub fn projects(views: &Views) -> Result<BTreeMap<String, ProjectInfo>> {
 
 /// The sessions that did anything in a project.
 pub fn sessions_in(views: &Views, project: &str) -> Result<Vec<Key>> {
-    Ok(views
-        .under(&VISITS, &format!("{PROJECT}{project}"))?
+    Ok(VISITS
+        .all(views, &format!("{PROJECT}{project}"))?
         .into_iter()
         .map(|(session, _)| session)
         .collect())

@@ -5,7 +5,7 @@ use ratchet_events::fact::Effect;
 use ratchet_projections::archive::Machines;
 use ratchet_projections::query::requests::speed_name;
 use ratchet_projections::query::signatures;
-use ratchet_projections::session::{self, Action, Request, Session, outcome_name};
+use ratchet_projections::session::{Action, Loader, Request, Session, outcome_name};
 use ratchet_projections::text::{Excerpt, is_unprintable};
 use ratchet_projections::usage::{UsageFields, UsageSum};
 use ratchet_projections::{catalog, friction};
@@ -146,7 +146,7 @@ impl Table {
         let sessions: Vec<Key> = catalog::session_ids(views)?.into_keys().collect();
         for sessions in sessions.chunks(SESSIONS_AT_ONCE) {
             let rows_of = |session: &Session| self.rows_of(session, machines.of(session.key));
-            session::map_sessions(log, views, sessions, rows_of, |rows| {
+            Loader::new(log, views).each_session(sessions, None, rows_of, |rows| {
                 rows.into_iter().for_each(|row| take(&mut outcome, row));
             })?;
             outcome = Ok(outcome?);

@@ -10,8 +10,9 @@ use ratchet_events::fact::{Body, Effect, Prompt};
 use ratchet_events::{Key, Snapshot};
 use ratchet_projections::catalog::{self, Generation, SessionId};
 use ratchet_projections::query::{Caveat, Context};
-use ratchet_projections::session::{self, Family, Session};
+use ratchet_projections::session::{Family, Loader, Passage, Session};
 use ratchet_projections::text::counted;
+use ratchet_projections::usage::Overview;
 use ratchet_projections::{Views, archive, loops, parallel, scores, usage};
 
 use crate::Result;
@@ -109,13 +110,16 @@ impl Plan {
 
     fn select(&mut self, subject: &Subject, context: &Context) -> Result<()> {
         let views = context.views;
-        let overviews = || usage::overviews(views).map(Vec::into_iter);
+        let those = |wanted: &dyn Fn(&Overview) -> bool| -> Result<BTreeSet<Key>> {
+            let mut keys = BTreeSet::new();
+            usage::each_overview(views, |key, it| keys.extend(wanted(&it).then_some(key)))?;
+            Ok(keys)
+        };
         let chosen: BTreeSet<Key> = match subject {
             Subject::Session(id) => [context.session(id)?].into(),
             Subject::Before(date) => {
                 let bound = context.calendar.instant(date)?;
-                let ended = overviews()?.filter(|(_, it)| it.span.is_some_and(|at| at.1 < bound));
-                ended.map(|(key, _)| key).collect()
+                those(&|session| session.span.is_some_and(|(_, last)| last < bound))?
             }
             Subject::Project(name) => {
                 self.project = Some(context.recorded_project(name)?);
@@ -124,8 +128,7 @@ impl Plan {
                 let mut runs = loops::runs(views)?;
                 runs.retain(|run| Some(&run.started.origin.project) == self.project.as_ref());
                 self.loops = runs.into_iter().map(|run| run.started.run).collect();
-                let begun = overviews()?.filter(|(_, overview)| overview.project == self.project);
-                let mut chosen: BTreeSet<_> = begun.map(|(key, _)| key).collect();
+                let mut chosen = those(&|session| session.project == self.project)?;
                 usage::each_session_series(views, |key, series| {
                     chosen.extend((series.labels.project == self.project).then_some(key));
                 })?;
@@ -142,11 +145,11 @@ impl Plan {
 
     fn gather_records(&mut self, log: &Snapshot, views: &Views) -> Result<()> {
         let chosen: Vec<_> = self.sessions.keys().copied().collect();
-        let of_family = |family: &Family| {
+        let of_chapter = |passage: &Passage| {
             let (mut sessions, mut records, mut elders) = (Vec::new(), Vec::new(), Vec::new());
-            for session in family.sessions(views)? {
+            for session in passage.sessions()? {
                 if self.sessions.contains_key(&session.key) {
-                    sessions.extend(subagents(&session, family));
+                    sessions.extend(subagents(&session, passage.family));
                     records.extend(own_records(&session));
                 } else if is_copied_by(&session, &self.sessions) {
                     elders.push(session.key);
@@ -154,11 +157,14 @@ impl Plan {
             }
             Ok((sessions, records, elders))
         };
-        let (mut sessions, mut records, mut elders) = (chosen.clone(), Vec::new(), Vec::new());
-        session::for_each_family(log, views, &chosen, log.head().position, of_family, |found| {
-            sessions.extend(found.0);
-            records.extend(found.1);
-            elders.extend(found.2);
+        let (mut sessions, mut records, mut elders) = (chosen.clone(), Vec::new(), BTreeSet::new());
+        let of_family = |family: Family| family.map_chapters(|_| true, of_chapter);
+        Loader::new(log, views).each_family(&chosen, of_family, |chapters| {
+            for found in chapters {
+                sessions.extend(found.0);
+                records.extend(found.1);
+                elders.extend(found.2);
+            }
             Ok(())
         })?;
         self.forgotten.sessions.extend(sessions);
@@ -192,8 +198,8 @@ impl Plan {
 
 /// Some harnesses record a subagent as a session of its own.
 fn subagents(session: &Session, family: &Family) -> Vec<Key> {
-    let agents = session.contexts.iter().filter_map(|context| context.agent);
-    agents
+    session
+        .subagents()
         .map(|agent| (agent, SessionId::key_of(session.harness, agent)))
         .filter(|(agent, key)| {
             agent.len() >= UNIQUE_ID_CHARS || family.members().any(|it| it == *key)

@@ -1,6 +1,7 @@
 //! Everything that is printed goes through here, so no text from a transcript can command a terminal.
 
 mod document;
+mod json;
 mod markdown;
 mod passage;
 mod progress;
@@ -15,6 +16,7 @@ use ratchet_projections::text::{grouped, money, visible};
 use unicode_width::UnicodeWidthStr;
 
 pub use self::document::{DocumentFlags, is_pdf, save};
+pub use self::json::Streamed;
 pub use self::passage::print_bytes;
 pub use self::progress::Progress;
 pub use self::table::{Column, Table};
@@ -25,6 +27,8 @@ pub const NOT_MEASURED: &str = "-";
 
 /// Prose is wrapped here even on a wider terminal.
 const PROSE_WIDTH: usize = 100;
+
+const SPILL_BYTES: usize = 256 << 10;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -152,6 +156,26 @@ impl Screen {
             let first = letters.next().unwrap_or_default().to_uppercase();
             self.paragraph(PLAIN, "", format_args!("{first}{}.", letters.as_str()));
         }
+    }
+
+    /// Ends an answer with its caveats.
+    pub fn conclude(&mut self, caveats: &[Caveat]) -> &mut Self {
+        let mut caveats = Vec::from_iter(caveats);
+        // Nothing mends this one, so it would end every screen for good. It stays where it may be the cause.
+        if caveats.iter().all(|caveat| caveat.code != "NOTHING_RECORDED") {
+            caveats.retain(|caveat| caveat.code != "PRE_INSTRUMENTATION");
+        }
+        self.explain_emptiness(&mut caveats);
+        self.caveats(caveats)
+    }
+
+    /// Prints a long text so far, but for the end that [`Screen::gap`] looks at.
+    pub fn spill(&mut self) -> Result<()> {
+        if self.text.len() < SPILL_BYTES {
+            return Ok(());
+        }
+        let printable = self.text.trim_end_matches('\n').rfind('\n').map_or(0, |end| end + 1);
+        print(self.text.drain(..printable).as_str())
     }
 
     pub fn into_text(self) -> String {

@@ -1,13 +1,16 @@
 //! `ratchet show`: one session, to be read.
 
-use ratchet_events::time;
+use ratchet_events::{Key, time};
 use ratchet_projections::calendar::Calendar;
 use ratchet_projections::query::{Answer, Caveat, Context, Envelope};
+use ratchet_projections::session::{Family, Loader, Passage};
 use ratchet_projections::text::{Excerpt, counted};
+use ratchet_projections::{catalog, usage};
 use serde::Serialize;
 
 use super::App;
 use super::output::{self, BOLD, DIM, PLAIN, Screen, WARNING};
+use crate::store::Reader;
 use crate::transcript::{self, Detail, Entry, Role};
 use crate::{Error, Result};
 
@@ -62,18 +65,42 @@ impl Show {
                 transcript::raw(&reader.log, &reader.views, key, output::print_bytes)
             });
         }
-        let answer = app.read(|context| ask(&self.session, context))?;
-        app.present_on(Screen::of(self.markdown), &answer, |screen| {
-            let Heading { session_id, harness, project, title } = &answer.summary;
-            let place = project.as_ref().map(|root| format!(" in {root}")).unwrap_or_default();
-            screen.heading(title.as_ref().map_or(session_id.as_str(), Excerpt::as_str));
-            screen.styled(DIM, format_args!("{harness} session {session_id}{place}"));
-            for rows in answer.rows.chunk_by(|a, b| a.agent == b.agent) {
-                if let Some(agent) = &rows[0].agent {
-                    screen.heading(format_args!("Subagent {agent}"));
-                }
-                rows.iter().for_each(|row| self.draw(screen, row, &calendar));
+        app.store.read(app.freshness, |reader| {
+            let context = reader.context(calendar.clone());
+            let (loader, key) =
+                (Loader::new(&reader.log, &reader.views), context.session(&self.session)?);
+            let rows = Rows { reader, key, family: loader.family(&[key])? };
+            let Envelope { meta, summary: heading, .. } = rows.heading(&context)?;
+            if app.json {
+                let mut json = output::Streamed::begin(&meta)?;
+                rows.each(|row| json.row(&row))?;
+                return json.end(&heading);
             }
+            let mut screen = Screen::of(self.markdown);
+            self.tell(&mut screen, &heading, &rows, &calendar)?;
+            screen.conclude(&meta.caveats).show()
+        })
+    }
+
+    fn tell(
+        &self,
+        screen: &mut Screen,
+        heading: &Heading,
+        rows: &Rows,
+        calendar: &Calendar,
+    ) -> Result<()> {
+        let Heading { session_id, harness, project, title } = heading;
+        let place = project.as_ref().map(|root| format!(" in {root}")).unwrap_or_default();
+        screen.heading(title.as_ref().map_or(session_id.as_str(), Excerpt::as_str));
+        screen.styled(DIM, format_args!("{harness} session {session_id}{place}"));
+        let mut speaker = None;
+        rows.each(|row| {
+            if let Some(agent) = row.agent.as_ref().filter(|_| row.agent != speaker) {
+                screen.heading(format_args!("Subagent {agent}"));
+            }
+            self.draw(screen, &row, calendar);
+            speaker = row.agent;
+            screen.spill()
         })
     }
 
@@ -116,24 +143,24 @@ impl Show {
     }
 }
 
-fn ask(given: &str, context: &Context) -> ratchet_projections::Result<Envelope<Row, Heading>> {
-    const TITLE_CHARS: usize = 120;
-    let (log, views, key) = (context.log, context.views, context.session(given)?);
-    let id = ratchet_projections::catalog::session_id(views, key)?.expect("it was just found");
-    let answer = transcript::with_family(log, views, key, |family| {
-        let (own, others): (Vec<_>, Vec<_>) =
-            family.sessions(views)?.into_iter().partition(|session| session.key == key);
-        let own = own.first();
-        let entries =
-            own.map(|own| transcript::entries((log, views), family, own, Detail::Everything));
-        let rows = entries.transpose()?.into_iter().flatten().map(Row::from).collect();
-        let heading = Heading {
-            session_id: id.id.clone(),
-            harness: id.harness.clone(),
-            project: own.and_then(|own| own.project.as_deref()).map(str::to_owned),
-            title: own.and_then(|own| own.title).map(|title| Excerpt::new(title, TITLE_CHARS)),
-        };
-        let others: Vec<_> = others.iter().map(|other| other.id).collect();
+/// One session's rows, which are read a few chapters at a time as they are printed.
+struct Rows<'a> {
+    reader: &'a Reader,
+    key: Key,
+    family: Family<'a>,
+}
+
+impl Rows<'_> {
+    fn heading(&self, context: &Context) -> Result<Envelope<(), Heading>> {
+        let views = context.views;
+        let id = catalog::session_id(views, self.key)?.expect("it was just found");
+        let (project, title) = usage::overview_of(views, self.key)?
+            .map(|it| (it.project, it.title))
+            .unwrap_or_default();
+        let mut others = Vec::new();
+        for other in self.family.members().filter(|other| *other != self.key) {
+            others.extend(usage::overview_of(views, other)?.map(|overview| overview.id));
+        }
         let shared = (!others.is_empty()).then(|| {
             let detail = format!(
                 "it shares history with {}; what was copied is shown only in the session that it came from",
@@ -141,9 +168,24 @@ fn ask(given: &str, context: &Context) -> ratchet_projections::Result<Envelope<R
             );
             Caveat::info("SHARED_HISTORY", detail)
         });
-        Ok(Answer::new(rows, heading).with_caveats(shared))
-    })?;
-    Envelope::around(answer, context)
+        let heading = Heading { session_id: id.id, harness: id.harness, project, title };
+        Ok(Envelope::around(Answer::new(Vec::new(), heading).with_caveats(shared), context)?)
+    }
+
+    fn each(&self, mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
+        let (store, key) = ((&self.reader.log, &self.reader.views), self.key);
+        let entries = |passage: &Passage| {
+            let own = passage.sessions()?.into_iter().find(|session| session.key == key);
+            let entries =
+                own.map(|own| transcript::entries(store, passage, &own, Detail::Everything));
+            Ok(entries.transpose()?.unwrap_or_default())
+        };
+        self.family.each_chapter(
+            |_| true,
+            entries,
+            |entries: Vec<Entry>| entries.into_iter().try_for_each(|entry| visit(entry.into())),
+        )
+    }
 }
 
 impl From<Entry> for Row {

@@ -77,15 +77,15 @@ struct Records {
 fn check(sandbox: &Sandbox, harness: &str, records: Records) {
     sandbox.ok(&["run"]);
     let reader = Store::locate(Some(sandbox.store())).unwrap().peek().unwrap();
-    let sessions = usage::overviews(&reader.views).unwrap();
-    assert_eq!(sessions.len(), 1);
-    session::with_session(&reader.log, &reader.views, sessions[0].0, |session| {
+    let (mut sessions, mut checked) = (Vec::new(), 0);
+    usage::each_overview(&reader.views, |key, _| sessions.push(key)).unwrap();
+    let check = |session: &Session| {
         assert_eq!((session.harness, session.cwd), (harness, Some(CWD)));
         check_session(session, &records);
-        Ok(())
-    })
-    .unwrap()
-    .expect("the session has facts of its own");
+    };
+    let loader = session::Loader::new(&reader.log, &reader.views);
+    loader.each_session(&sessions, None, check, |()| checked += 1).unwrap();
+    assert_eq!((sessions.len(), checked), (1, 1));
     drop(reader);
 
     let totals = sandbox.totals();

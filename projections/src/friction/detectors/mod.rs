@@ -1,6 +1,7 @@
 //! The detectors. To add one, implement [`Detector`] in a file of its own and list it below.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -27,8 +28,10 @@ trait Detector: Sized {
 
     fn detect<'a>(scene: &Scene<'a>) -> Vec<Sighting<'a, Self>>;
 
-    /// Has the last word on what was sighted in all the scenes of one session.
-    fn thin(_sightings: &mut Vec<(usize, Sighting<Self>)>) {}
+    /// If it has one, a session keeps only its highest for each tool and target.
+    fn rank(&self) -> Option<u64> {
+        None
+    }
 
     /// Whether a sighting stands once the whole project is known.
     fn confirm(&mut self, _spot: &Spot, _norms: &Norms) -> bool {
@@ -103,6 +106,10 @@ macro_rules! detectors {
 
             pub(super) fn confirm(&mut self, spot: &Spot, norms: &Norms) -> bool {
                 match self { $(Self::$name(evidence) => evidence.confirm(spot, norms),)* }
+            }
+
+            pub(super) fn rank(&self) -> Option<u64> {
+                match self { $(Self::$name(evidence) => evidence.rank(),)* }
             }
 
             pub(super) fn is_telling(&self) -> bool {
@@ -199,7 +206,10 @@ fn sight<'a, D: Detector>(
     for (index, scene) in scenes.iter().enumerate() {
         sightings.extend(D::detect(scene).into_iter().map(|sighting| (index, sighting)));
     }
-    D::thin(&mut sightings);
+    thin(&mut sightings, |(_, it)| {
+        let rank = (it.evidence.rank()?, Reverse(it.moment));
+        Some(((it.tool, it.target.clone()), rank))
+    });
     let wrapped = sightings.into_iter().map(|(index, sighting)| {
         let Sighting { project, tool, target, moment, duration, charges, evidence } = sighting;
         (
@@ -208,6 +218,19 @@ fn sight<'a, D: Detector>(
         )
     });
     wrapped.collect()
+}
+
+/// Of the items that `ranked` gives a class and a rank, keeps the first of the highest in each class.
+pub(super) fn thin<T, C: Ord, R: Ord>(items: &mut Vec<T>, ranked: impl Fn(&T) -> Option<(C, R)>) {
+    let ranked = items.iter().zip(0..).filter_map(|(item, index)| {
+        ranked(item).map(|(class, rank)| (class, Reverse(rank), index))
+    });
+    let mut ranked: Vec<_> = ranked.collect();
+    ranked.sort_unstable();
+    let classes = ranked.chunk_by(|a, b| a.0 == b.0);
+    let outranked: BTreeSet<_> = classes.flat_map(|class| &class[1..]).map(|it| it.2).collect();
+    let mut indexes = 0_usize..;
+    items.retain(|_| indexes.next().is_some_and(|index| !outranked.contains(&index)));
 }
 
 /// The signatures of one session by project, in the order of time and not yet confirmed.

@@ -1,7 +1,5 @@
 //! TRAIN: one command or tool called over and over, a response each time.
 
-use std::cmp::Reverse;
-
 use ratchet_events::Key;
 use ratchet_events::fact::Effect;
 use serde::{Deserialize, Serialize};
@@ -59,10 +57,8 @@ impl Detector for Train {
         scene.runs(MIN_CALLS, verb).filter_map(sighting).collect()
     }
 
-    /// A session has one for each tool and stem: its longest.
-    fn thin(sightings: &mut Vec<(usize, Sighting<Self>)>) {
-        sightings.sort_by_cached_key(|(_, train)| (train.tool, train.target.clone(), Reverse(train.evidence.calls), train.moment));
-        sightings.dedup_by(|(_, a), (_, b)| (a.tool, &a.target) == (b.tool, &b.target));
+    fn rank(&self) -> Option<u64> {
+        Some(self.calls)
     }
 
     fn describe(&self, hotspot: &Hotspot) -> String {

@@ -14,7 +14,7 @@ use serde::Deserialize;
 pub use self::row::{Agent, CheckResults, PullRequest, Question, Row};
 pub use self::summary::{Banner, Basis, Period, Summary, Totals};
 use super::{Answer, Caveat, Context, Query, Tool, usage};
-use crate::session::{Session, map_sessions};
+use crate::session::{Family, Loader, Session};
 use crate::since::agent::{Lookout, Part};
 use crate::since::live::{Processes, Status};
 use crate::since::presence::Timeline;
@@ -110,10 +110,18 @@ fn parts(lookout: &Lookout, pulses: &[(Key, Pulse)], context: &Context) -> Resul
     }
 
     let mut found = Vec::new();
-    let look = |session: &Session| (session.key, lookout.parts(session));
-    map_sessions(context.log, context.views, &Vec::from_iter(keys), look, |(key, parts)| {
-        running.remove(&key);
-        found.push(parts);
+    let look = |family: Family| {
+        let passage = family.since(from.min(now - LOOKBACK))?;
+        let sessions = passage.sessions()?.into_iter().filter(|it| keys.contains(&it.key));
+        Ok(sessions.map(|session| (session.key, lookout.parts(&session))).collect())
+    };
+    let loader = Loader::new(context.log, context.views);
+    loader.each_family(&Vec::from_iter(keys.iter().copied()), look, |sessions: Vec<_>| {
+        for (key, parts) in sessions {
+            running.remove(&key);
+            found.push(parts);
+        }
+        Ok(())
     })?;
     // A process may wait before its transcript has a line.
     found.extend(running.into_iter().map(|(&key, process)| {
@@ -125,6 +133,8 @@ fn parts(lookout: &Lookout, pulses: &[(Key, Pulse)], context: &Context) -> Resul
             project: None,
             stand_in_root: false,
             title: None,
+            pull_requests: &[],
+            is_whole: true,
             contexts: Vec::new(),
         })
     }));

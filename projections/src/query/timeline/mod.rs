@@ -2,22 +2,23 @@
 
 mod resume;
 mod step;
+mod story;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
-use ratchet_events::time;
+use ratchet_events::Key;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::step::Happening;
 pub use self::step::{Step, StepKind};
+use self::story::Material;
 use super::friction::sweep_caveat;
 use super::usage::caveats;
 use super::{Answer, Caveat, Context, Query, Tool, sessions, signatures};
-use crate::session::{self, Moment, Session};
+use crate::session::Loader;
 use crate::text::{Excerpt, grouped};
-use crate::usage::{self, UsageFields, UsageSum};
+use crate::usage::{self, Overview, UsageFields};
 use crate::{Error, Result, friction};
 
 /// Pages are cut by steps, since one turn may have thousands.
@@ -85,20 +86,22 @@ impl Query for Timeline {
         let nothing =
             || Error::bad_parameter(format!("session `{}` did nothing", params.session), None);
         let overview = usage::overview_of(context.views, key)?.ok_or_else(nothing)?;
-        let draw = |session: &Session| answer(params, context, session, overview.into());
-        session::with_session(context.log, context.views, key, draw)?.ok_or_else(nothing)
+        let mut material = Material::default();
+        let loader = Loader::new(context.log, context.views);
+        loader.each_session(&[key], None, Material::of, |chapter| material.add(chapter))?;
+        answer(params, context, (key, overview), material)
     }
 }
 
 fn answer(
     params: &Params,
     context: &Context,
-    session: &Session,
-    overview: sessions::Row,
+    (key, overview): (Key, Overview),
+    mut material: Material,
 ) -> Result<Answer<Step, Summary>> {
-    let story = Story::of(session);
-    let mut friction = story.place(signatures_of(session, context)?);
-    let turns = story.turns(session, &friction);
+    let story = material.story();
+    let mut friction = story.place(signatures_of(key, &material.projects, context)?);
+    let turns = story.turns(&friction);
 
     let pages = story.happenings.len().div_ceil(STEPS_A_PAGE).max(1);
     let asked = params.line.and_then(|line| story.at_line(params.agent.as_deref(), line));
@@ -109,20 +112,14 @@ fn answer(
     });
     let steps = steps.collect();
 
-    let name = |name| Excerpt::new(name, NAME_CHARS);
-    let models: BTreeSet<_> =
-        session.requests().filter_map(|request| request.usage().model.as_deref()).collect();
-    let main = session.contexts.iter().filter(|context| context.agent.is_none());
+    let name = |name: &str| Excerpt::new(name, NAME_CHARS);
+    let usage_caveats = caveats(&overview.usage, []);
     let summary = Summary {
-        session: overview,
-        branch: story.happenings.iter().rev().find_map(Happening::branch).map(name),
-        models: models.into_iter().map(name).collect(),
-        peak_context_tokens: main
-            .flat_map(|context| &context.requests)
-            .filter(|request| request.usage().requests == 1)
-            .filter_map(|request| request.usage().tokens.prompt())
-            .max(),
-        resume: resume::command(session.harness, session.id, session.cwd),
+        resume: resume::command(&overview.harness, &overview.id, material.cwd.as_deref()),
+        session: overview.into(),
+        branch: material.branch.map(|(_, branch)| name(&branch)),
+        models: material.models.iter().map(|model| name(model)).collect(),
+        peak_context_tokens: material.peak_context_tokens,
         turns,
         page,
         pages,
@@ -132,7 +129,7 @@ fn answer(
         Caveat::info("TRUNCATED", format!("this is page {page} of {pages}, of {steps} steps"))
     });
     Ok(Answer::new(steps, summary)
-        .with_caveats(caveats(&session.requests().collect(), []))
+        .with_caveats(usage_caveats)
         .with_caveats(sweep_caveat(context.views)?)
         .with_caveats(paged))
 }
@@ -141,88 +138,17 @@ fn page_of(step: usize) -> usize {
     step / STEPS_A_PAGE + 1
 }
 
-fn signatures_of(session: &Session, context: &Context) -> Result<Vec<signatures::Row>> {
-    let acted_in = session.actions().flat_map(|action| {
-        let files = action.files.iter().flatten().map(|file| Some(&*file.project));
-        files.chain([action.project.as_deref()])
-    });
-    let billed_to = session.requests().map(|request| request.project.as_deref());
-    let projects: foldhash::HashSet<_> = acted_in.chain(billed_to).chain([None]).collect();
+fn signatures_of(
+    session: Key,
+    projects: &BTreeSet<String>,
+    context: &Context,
+) -> Result<Vec<signatures::Row>> {
     let mut rows = Vec::new();
     friction::each_signature_in(
         context.views,
-        |project| projects.contains(&project),
-        &[session.key].into(),
+        |project| project.is_none_or(|project| projects.contains(project)),
+        &[session].into(),
         |origin, signature| rows.push(signatures::Row::new(origin, &signature)),
     )?;
     Ok(rows)
-}
-
-/// A session's steps in the order of time, cut into turns.
-struct Story<'a> {
-    happenings: Vec<Happening<'a>>,
-    /// The first step of each turn but the first, which also takes whatever came before its prompt.
-    later_turns: Vec<usize>,
-    /// The first step at each line of each agent's transcript.
-    lines: BTreeMap<(Option<&'a str>, u64), usize>,
-}
-
-type FrictionByStep = BTreeMap<usize, Vec<signatures::Row>>;
-
-impl<'a> Story<'a> {
-    fn of(session: &'a Session) -> Self {
-        let happenings = Happening::all(session);
-        let steps = || happenings.iter().enumerate();
-        let prompts = steps().filter(|(_, happening)| happening.is_prompt());
-        let later_turns = prompts.map(|(index, _)| index).skip(1).collect();
-        let lines = steps().rev().map(|(index, step)| ((step.agent, step.moment.line), index));
-        Self { later_turns, lines: lines.collect(), happenings }
-    }
-
-    /// From 0.
-    fn turn_of(&self, step: usize) -> usize {
-        self.later_turns.partition_point(|&first| first <= step)
-    }
-
-    fn turn_at(&self, moment: Moment) -> usize {
-        self.later_turns.partition_point(|&first| self.happenings[first].moment <= moment)
-    }
-
-    /// A request has no step of its own, so its line stands for the nearest step of that agent.
-    fn at_line(&self, agent: Option<&str>, line: u64) -> Option<usize> {
-        let after = || self.lines.range((agent, line)..=(agent, u64::MAX)).next();
-        let before = || self.lines.range((agent, 0)..=(agent, line)).next_back();
-        after().or_else(before).map(|(_, &step)| step)
-    }
-
-    fn place(&self, signatures: Vec<signatures::Row>) -> FrictionByStep {
-        let mut placed = FrictionByStep::new();
-        for signature in signatures {
-            if let Some(step) = self.at_line(signature.agent.as_deref(), signature.line) {
-                placed.entry(step).or_default().push(signature);
-            }
-        }
-        placed
-    }
-
-    fn turns(&self, session: &Session, friction: &FrictionByStep) -> Vec<Turn> {
-        let mut sums = vec![UsageSum::default(); self.later_turns.len() + 1];
-        for request in session.requests() {
-            sums[self.turn_at(request.bill.moment)].record(request);
-        }
-        let firsts = [0].into_iter().chain(self.later_turns.iter().copied());
-        let ends = self.later_turns.iter().copied().chain([self.happenings.len()]);
-        let turn = |(index, ((first, end), sum)): (usize, ((usize, usize), UsageSum))| {
-            let steps = &self.happenings[first..end];
-            Turn {
-                number: index + 1,
-                page: page_of(first),
-                at: steps.iter().find_map(|step| step.moment.at).map(time::format),
-                tool_calls: steps.iter().filter(|step| step.is_call()).count() as u64,
-                friction: friction.range(first..end).map(|(_, found)| found.len() as u64).sum(),
-                usage: sum.fields(),
-            }
-        };
-        firsts.zip(ends).zip(sums).enumerate().map(turn).collect()
-    }
 }

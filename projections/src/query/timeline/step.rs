@@ -1,12 +1,14 @@
 //! One thing that was said or done in a session.
 
+use std::sync::Arc;
+
 use ratchet_events::fact::{Body, Effect, Outcome};
 use ratchet_events::time;
 use serde::Serialize;
 
 use super::NAME_CHARS;
 use crate::query::signatures;
-use crate::session::{Action, Claim, Moment, Provenance, Session};
+use crate::session::{Action, Claim, Context, Duration, Moment, Provenance};
 use crate::text::Excerpt;
 
 const TEXT_CHARS: usize = 400;
@@ -44,77 +46,78 @@ pub enum StepKind {
 }
 
 /// A step before its text is masked, which only the steps of one page need.
-pub(super) struct Happening<'a> {
+pub(super) struct Happening {
     pub moment: Moment,
-    pub agent: Option<&'a str>,
-    kind: StepKind,
-    claim: &'a Claim<'a>,
-    action: Option<&'a Action<'a>>,
+    pub agent: Option<Arc<str>>,
+    pub kind: StepKind,
+    tool: Option<Box<str>>,
+    text: Option<Box<str>>,
+    message: Option<Box<str>>,
+    outcome: Option<Outcome>,
+    duration: Option<Duration>,
 }
 
-impl<'a> Happening<'a> {
-    /// In the order of time. A subagent shows by its calls: nobody was told what it said.
-    pub fn all(session: &'a Session) -> Vec<Self> {
-        let mut all = Vec::new();
-        for context in &session.contexts {
-            let agent = context.agent;
-            all.extend(context.actions.iter().map(|action| Self {
-                moment: action.moment,
-                agent,
-                kind: StepKind::Call,
-                claim: &action.claim,
-                action: Some(action),
-            }));
-            all.extend(context.marks.iter().filter(|_| agent.is_none()).filter_map(|claim| {
-                let kind = match claim.fact.body {
-                    Body::Prompt(_) => StepKind::Prompt,
-                    Body::Reply { .. } => StepKind::Reply,
-                    Body::Compaction { .. } => StepKind::Compaction,
-                    Body::TurnEnded { interrupted: true, .. } => StepKind::Interruption,
-                    _ => return None,
-                };
-                Some(Self { moment: claim.moment(), agent, kind, claim, action: None })
-            }));
+impl Happening {
+    /// Each with its claim. A subagent shows by its calls: nobody was told what it said.
+    pub fn all<'a>(context: &'a Context) -> impl Iterator<Item = (Self, &'a Claim<'a>)> {
+        let agent: Option<Arc<str>> = context.agent.map(Arc::from);
+        let calls =
+            context.actions.iter().map(move |it| (Self::call(agent.clone(), it), &it.claim));
+        let marks = context.marks.iter().filter(|_| context.agent.is_none());
+        calls.chain(marks.filter_map(|mark| Some((Self::mark(mark)?, mark))))
+    }
+
+    fn call(agent: Option<Arc<str>>, action: &Action) -> Self {
+        let message = action.result.as_deref().and_then(|result| {
+            result.answers.first().map(|given| &given.answer).or(result.message.as_ref())
+        });
+        Self {
+            moment: action.moment,
+            agent,
+            kind: StepKind::Call,
+            tool: Some(action.call.tool.as_str().into()),
+            text: subject(action).map(Box::from),
+            message: message.map(|message| message.as_str().into()),
+            outcome: action.outcome(),
+            duration: action.duration,
         }
-        all.sort_by_key(|happening| (happening.moment, happening.kind));
-        all
     }
 
-    pub fn is_prompt(&self) -> bool {
-        self.kind == StepKind::Prompt
-    }
-
-    pub fn is_call(&self) -> bool {
-        self.kind == StepKind::Call
-    }
-
-    pub fn branch(&self) -> Option<&'a str> {
-        self.claim.scope.branch.as_deref().filter(|_| self.agent.is_none())
+    fn mark(mark: &Claim) -> Option<Self> {
+        let (kind, text) = match &mark.fact.body {
+            Body::Prompt(prompt) => (StepKind::Prompt, Some(&prompt.text)),
+            Body::Reply { text, .. } => (StepKind::Reply, Some(text)),
+            Body::Compaction { .. } => (StepKind::Compaction, None),
+            Body::TurnEnded { interrupted: true, .. } => (StepKind::Interruption, None),
+            _ => return None,
+        };
+        let (moment, text) = (mark.moment(), text.map(|text| text.as_str().into()));
+        Some(Self {
+            moment,
+            agent: None,
+            kind,
+            tool: None,
+            text,
+            message: None,
+            outcome: None,
+            duration: None,
+        })
     }
 
     pub fn step(&self, turn: usize, friction: Vec<signatures::Row>) -> Step {
-        let text = match &self.claim.fact.body {
-            Body::Prompt(prompt) => Some(prompt.text.as_str()),
-            Body::Reply { text, .. } => Some(text.as_str()),
-            _ => self.action.and_then(subject),
-        };
-        let message = self.action.and_then(|action| {
-            let result = action.result.as_deref()?;
-            result.answers.first().map(|given| &given.answer).or(result.message.as_ref())
-        });
-        let duration = self.action.and_then(|action| action.duration);
+        let excerpt = |text: &Option<Box<str>>, chars| Some(Excerpt::new(text.as_ref()?, chars));
         Step {
             turn,
             kind: self.kind,
             at: self.moment.at.map(time::format),
-            agent: self.agent.map(str::to_owned),
+            agent: self.agent.as_deref().map(str::to_owned),
             line: self.moment.line,
-            tool: self.action.map(|action| Excerpt::new(&action.call.tool, NAME_CHARS)),
-            text: text.map(|text| Excerpt::new(text, TEXT_CHARS)),
-            outcome: self.action.and_then(Action::outcome).and_then(outcome_name),
-            message: message.map(|message| Excerpt::new(message, TEXT_CHARS)),
-            seconds: duration.map(|duration| duration.ms as f64 / 1000.0),
-            duration_provenance: duration.map(|duration| duration.provenance),
+            tool: excerpt(&self.tool, NAME_CHARS),
+            text: excerpt(&self.text, TEXT_CHARS),
+            outcome: self.outcome.and_then(outcome_name),
+            message: excerpt(&self.message, TEXT_CHARS),
+            seconds: self.duration.map(|duration| duration.ms as f64 / 1000.0),
+            duration_provenance: self.duration.map(|duration| duration.provenance),
             friction,
         }
     }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use self::target::Target;
 use super::{Answer, Caveat, Context, Query, Tool};
 use crate::calendar::parse_length;
-use crate::session::{self, Action, Session};
+use crate::session::{Action, Loader, Session};
 use crate::text::{Excerpt, counted};
 use crate::{Error, Result, nearest, usage};
 
@@ -96,10 +96,9 @@ impl Query for Who {
             .map(|(key, _)| *key)
             .collect();
         let (mut rows, mut others) = (Vec::new(), BTreeSet::new());
-        session::map_sessions(
-            context.log,
-            context.views,
+        Loader::new(context.log, context.views).each_session(
             &active,
+            Some(&window),
             |session| search(session, &target, &window),
             |(found, passed)| {
                 rows.extend(found);

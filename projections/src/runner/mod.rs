@@ -1,17 +1,18 @@
 //! Brings each projection from its checkpoint up to the log.
 
+mod derive;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use ratchet_events::{Head, Key, LogError, Position, Recorded, Snapshot, codec};
 use serde::{Deserialize, Serialize};
 
-use crate::projection::{ALL, Feed, Projection, Rows};
-use crate::session::{self, Family};
+use self::derive::Pass;
+use crate::projection::{ALL, Feed, Projection};
+use crate::session::{self, Loader, Scale};
 use crate::{Error, Result, Table, Views, catalog, journal, parallel};
 
 const CHECKPOINTS: Table<String, Checkpoint> = Table::new("runner/checkpoints");
-/// The tables and groups where a projection has rows for a session.
-const DERIVED: Table<(String, Key), Vec<(String, String)>> = Table::new("runner/derived");
 
 /// Events are folded in batches of about this many encoded bytes, which bounds memory.
 const BATCH_BYTES: u64 = 4 << 20;
@@ -25,7 +26,15 @@ struct Checkpoint {
 
 impl Checkpoint {
     fn is_of(&self, projection: &dyn Projection) -> bool {
-        (self.version, self.tuning) == (projection.version(), projection.tuning())
+        (self.version, self.tuning) == (projection.version(), tuning(projection))
+    }
+}
+
+/// Rows of sessions also depend on where long ones are cut.
+fn tuning(projection: &dyn Projection) -> Option<Key> {
+    match projection.feed() {
+        Feed::Events => projection.tuning(),
+        _ => Some(Key::of(codec::encode(&(projection.tuning(), Scale::STANDARD)))),
     }
 }
 
@@ -73,40 +82,20 @@ fn batches(
 pub fn derive_sessions(log: &Snapshot, views: &Views, swept_through: Position) -> Result<()> {
     let target = |feed| (feed != Feed::Events).then(|| horizon(feed, log, swept_through));
     // Merging is the costly part, so views that need the same sessions in the same state share it.
-    let mut passes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut passes: BTreeMap<_, (Position, Vec<_>)> = BTreeMap::new();
     for ((after, through), projections) in lagging(views, target)? {
         let as_at_head =
             through == log.head().position || catalog::sessions_changed(views, through)?.is_empty();
         let state = if as_at_head { log.head().position } else { through };
         checkpoint(views, &projections, log.head_at(through)?)?;
-        passes
-            .entry((catalog::sessions_changed(views, after)?, state))
-            .or_default()
-            .extend(projections);
+        let pass = passes.entry((catalog::sessions_changed(views, after)?, state));
+        // The spans come in order, so the first lags the most.
+        pass.or_insert((catalog::unmoved_through(views, after)?, Vec::new())).1.extend(projections);
     }
-    passes.iter().try_for_each(|((sessions, state), projections)| {
-        derive_pass(log, views, sessions, *state, projections)
+    passes.iter().try_for_each(|((sessions, state), (after, projections))| {
+        let loader = Loader::new(log, views).through(*state);
+        Pass { views, projections, after: *after }.run(&loader, sessions)
     })
-}
-
-fn derive_pass(
-    log: &Snapshot,
-    views: &Views,
-    sessions: &[Key],
-    through: Position,
-    projections: &[&dyn Projection],
-) -> Result<()> {
-    let mut groups = BTreeSet::new();
-    let derive = |family: &Family| derive_family(family, views, projections);
-    session::for_each_family(log, views, sessions, through, derive, |derived| {
-        derived.into_iter().try_for_each(|(index, session, rows)| {
-            replace_rows(views, projections[index], session, rows, |group| {
-                _ = groups.insert((index, group))
-            })
-        })
-    })?;
-    let summarize = |(index, group): (usize, String)| projections[index].summarize(&group, views);
-    parallel::map(groups, summarize, |()| Ok(()))
 }
 
 /// Whether [`catch_up`] would do nothing.
@@ -176,12 +165,10 @@ fn discard_unusable(log: &Snapshot, views: &Views) -> Result<()> {
 }
 
 fn discard(views: &Views, name: &str) -> Result<()> {
-    let owned = name.to_owned();
-    for (session, _) in views.under(&DERIVED, &owned)? {
-        views.remove(&DERIVED, &(owned.clone(), session))?;
-    }
-    views.remove(&CHECKPOINTS, &owned)?;
-    views.drop_tables(|owner| owner == name)
+    derive::forget_places(views, name)?;
+    views.remove(&CHECKPOINTS, &name.to_owned())?;
+    let is_catalog = name == catalog::Sessions.name();
+    views.drop_tables(|owner| owner == name || (is_catalog && owner == session::CACHE))
 }
 
 type Span = (Position, Position);
@@ -207,50 +194,7 @@ fn checkpoint(views: &Views, projections: &[&dyn Projection], head: Head) -> Res
         views.put(
             &CHECKPOINTS,
             &projection.name().to_owned(),
-            &Checkpoint { version: projection.version(), tuning: projection.tuning(), head },
+            &Checkpoint { version: projection.version(), tuning: tuning(*projection), head },
         )
     })
-}
-
-/// Rows for every member of the family, none for one that has dissolved into another.
-fn derive_family(
-    family: &Family,
-    views: &Views,
-    projections: &[&dyn Projection],
-) -> Result<Vec<(usize, Key, Rows)>> {
-    let sessions = family.sessions(views)?;
-    let mut derived = Vec::new();
-    for member in family.members() {
-        let session = sessions.iter().find(|session| session.key == member);
-        for (index, projection) in projections.iter().enumerate() {
-            let mut rows = Rows::default();
-            session.inspect(|session| projection.derive(session, &mut rows));
-            derived.push((index, member, rows));
-        }
-    }
-    Ok(derived)
-}
-
-fn replace_rows(
-    views: &Views,
-    projection: &dyn Projection,
-    session: Key,
-    Rows(rows): Rows,
-    mut changed: impl FnMut(String),
-) -> Result<()> {
-    let key = (projection.name().to_owned(), session);
-    let placed: Vec<_> = rows.iter().map(|row| (row.table.to_owned(), row.group.clone())).collect();
-    let before = views.get(&DERIVED, &key)?.unwrap_or_default();
-    if before != placed {
-        views.put(&DERIVED, &key, &placed)?;
-    }
-    for (table, group) in before.into_iter().filter(|place| !placed.contains(place)) {
-        views.write(&table, &codec::encode(&(&group, session)), None)?;
-        changed(group);
-    }
-    for row in rows {
-        views.write(row.table, &codec::encode(&(&row.group, session)), Some(row.value))?;
-        changed(row.group);
-    }
-    Ok(())
 }

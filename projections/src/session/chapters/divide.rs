@@ -1,0 +1,141 @@
+//! Sends each set of facts that must meet to the first of their homes.
+
+use foldhash::{HashMap, HashMapExt};
+use petgraph::unionfind::UnionFind;
+use ratchet_events::{Key, Position, codec};
+
+use super::Chapter;
+use super::sketch::{Home, Sketch};
+use crate::measure::Span;
+use crate::session::frame::Frame;
+use crate::session::members::Members;
+
+/// A member's home in one event.
+struct Site<'a> {
+    home: &'a Home,
+    event: Position,
+    member: usize,
+    agent: Option<&'a str>,
+    /// The id of the chapter that it belongs to.
+    chapter: Key,
+}
+
+/// What goes into a chapter.
+#[derive(Default)]
+struct Draft {
+    /// Indexes of the sites that give it any fact, ascending.
+    sources: Vec<usize>,
+    /// Changes when it gains or loses a key, though its events stay the same.
+    sum_of_keys: u64,
+}
+
+/// The frame, the chapter of each stray key, and the chapters, which have no `changed_at` yet.
+pub(super) fn divide(
+    members: &Members,
+    sketches: &[(Position, &Sketch)],
+) -> (Frame, HashMap<Key, Key>, Vec<Chapter>) {
+    let mut sites = sites(members, sketches);
+    let frame = frame(members, sketches, &sites);
+    sites.sort_by_key(|site| {
+        let stretch = site.home.stretch;
+        (stretch.is_none(), frame.ranks[site.member], site.agent, stretch, site.event)
+    });
+    // A chapter goes by the first of its sites.
+    let leads: Vec<_> = (sites.chunk_by(|a, b| a.chapter == b.chapter))
+        .scan(0, |next, same| Some(vec![std::mem::replace(next, *next + same.len()); same.len()]))
+        .flatten()
+        .collect();
+
+    let mut drafts: Vec<_> = sites.iter().map(|_| Draft::default()).collect();
+    let (mut strays, mut first_sites) = (HashMap::new(), first_sites(&sites).into_iter());
+    for (index, site) in sites.iter().enumerate() {
+        for (&(key, _), first) in site.home.keys.iter().zip(&mut first_sites) {
+            let lead = leads[first as usize];
+            if lead != leads[index] {
+                strays.insert(key, sites[lead].chapter);
+            }
+            drafts[lead].draw_on(index);
+            drafts[lead].sum_of_keys = drafts[lead].sum_of_keys.wrapping_add(key.into());
+        }
+    }
+
+    let whole = Key::of(codec::encode(&(&**members, frame.digest())));
+    let drafts = drafts.into_iter().zip(&sites).filter(|(draft, _)| !draft.sources.is_empty());
+    let chapters = drafts.map(|(Draft { sources, sum_of_keys }, lead)| {
+        let (mut events, mut contexts, mut span) = (Vec::new(), Vec::new(), Span::default());
+        for site in sources.into_iter().map(|index| &sites[index]) {
+            events.push(site.event);
+            contexts.push(frame.context(site.member, site.agent, members));
+            span += site.home.span;
+        }
+        events.sort_unstable();
+        events.dedup();
+        contexts.dedup();
+        let billing = contexts.into_iter().flat_map(|(member, agent)| frame.billing(member, agent));
+        let inputs = (whole, lead.chapter, &events, sum_of_keys, Vec::from_iter(billing));
+        let is_main = lead.agent.is_none() && lead.home.stretch.is_some();
+        Chapter {
+            id: Some(lead.chapter),
+            digest: Key::of(codec::encode(&inputs)),
+            events,
+            changed_at: Position::MAX,
+            span,
+            main_of: is_main.then_some(lead.member),
+        }
+    });
+    let chapters = chapters.collect();
+    (frame, strays, chapters)
+}
+
+impl Draft {
+    fn draw_on(&mut self, site: usize) {
+        if self.sources.last() != Some(&site) {
+            self.sources.push(site);
+        }
+    }
+}
+
+fn sites<'a>(members: &Members, sketches: &[(Position, &'a Sketch)]) -> Vec<Site<'a>> {
+    let sites = sketches.iter().flat_map(|&(event, sketch)| {
+        sketch.homes.iter().filter_map(move |home| {
+            let scope = sketch.landmarks.scopes.get(home.scope as usize)?;
+            let member = members.find(&sketch.harness, &scope.session)?;
+            let chapter = super::id(super::context(&sketch.harness, scope), home.stretch);
+            Some(Site { home, event, member, agent: scope.agent.as_deref(), chapter })
+        })
+    });
+    sites.collect()
+}
+
+fn frame(members: &Members, sketches: &[(Position, &Sketch)], sites: &[Site]) -> Frame {
+    let landmarks = (sketches.iter())
+        .flat_map(|(_, sketch)| members.claims(&sketch.harness, Key::from(0), &sketch.landmarks));
+    let links = (sites.iter())
+        .flat_map(|site| site.home.links.iter().map(|&(key, at)| (site.member, key, at)));
+    Frame::of(members, landmarks, links)
+}
+
+/// For each key of each site in turn, the first site with a key that it is tied to, however loosely.
+fn first_sites(sites: &[Site]) -> Vec<u32> {
+    let count = sites.iter().map(|site| site.home.keys.len()).sum();
+    let (mut nodes, mut ties) = (HashMap::with_capacity(count), UnionFind::<u32>::new_empty());
+    let (mut first_seen, mut nodes_in_turn) = (Vec::new(), Vec::with_capacity(count));
+    for (site, index) in sites.iter().zip(0..) {
+        for &(key, tie) in &site.home.keys {
+            let mut node_of = |key| {
+                *nodes.entry(key).or_insert_with(|| {
+                    first_seen.push(index);
+                    ties.new_set()
+                })
+            };
+            let (node, tied) = (node_of(key), tie.map(node_of));
+            nodes_in_turn.push(node);
+            tied.into_iter().for_each(|tied| _ = ties.union(node, tied));
+        }
+    }
+    let roots = ties.into_labeling();
+    for (node, &root) in roots.iter().enumerate() {
+        first_seen[root as usize] = first_seen[root as usize].min(first_seen[node]);
+    }
+    nodes_in_turn.into_iter().map(|node| first_seen[roots[node as usize] as usize]).collect()
+}
