@@ -7,7 +7,7 @@ use axum::response::{Html, IntoResponse, Response};
 use ratchet_events::Key;
 use ratchet_projections::query::{Caveat, Context, Severity};
 
-use super::access::Caller;
+use super::access::{Caller, Home};
 use super::pages::since::News;
 use super::show::Words;
 use super::visit::Visit;
@@ -57,6 +57,7 @@ struct Markup(String);
 struct Frame<'a> {
     page: &'a Page,
     path: &'a str,
+    home: Option<&'a Home>,
     /// Of the reading that the page shows.
     version: Option<Key>,
     asset_version: Key,
@@ -119,7 +120,8 @@ impl Frame<'_> {
     }
 
     fn respond(&self) -> Response {
-        (self.page.status, Html(self.to_string())).into_response()
+        let page = self.home.into_iter().fold(self.to_string(), |page, home| home.relink(page));
+        (self.page.status, Html(page)).into_response()
     }
 }
 
@@ -165,6 +167,7 @@ fn frame<'a>(visit: &'a Visit, page: &'a Page) -> Frame<'a> {
     Frame {
         page,
         path: &visit.path,
+        home: visit.caller.home(&visit.door),
         version: None,
         asset_version: *assets::VERSION,
         news: News::default(),

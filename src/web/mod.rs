@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use self::access::{Door, Tls};
+use self::access::{Devices, Door, Tls};
 use self::site::Site;
 pub use self::site::Source;
 use crate::{Error, ErrorKind, Result};
@@ -40,18 +40,20 @@ impl Server {
     /// Listens on loopback, and with `lan` also on that address, over TLS on the port after.
     pub fn bind(source: Source, port: Option<u16>, lan: Option<IpAddr>) -> Result<Self> {
         let (local, address) = listen(Ipv4Addr::LOCALHOST.into(), port, DEFAULT_PORT)?;
+        let devices = Devices::of(&source.store);
         let (lan, lan_door) = match lan {
             Some(ip) => {
                 let next = address.port().saturating_add(1);
                 let chosen = port.map(|port| if port == 0 { 0 } else { next });
                 let (listener, address) = listen(ip, chosen, next)?;
                 let tls = Tls::load_or_create(&source.store, ip)?;
-                let door = Door::lan(address, tls.fingerprint());
+                let door = Door::new(address, Some(tls.fingerprint()), &devices);
                 (Some((listener, tls)), Some(door))
             }
             None => (None, None),
         };
-        Ok(Self { site: Arc::new(Site::new(source, Door::local(address), lan_door)), local, lan })
+        let local_door = Door::new(address, None, &devices);
+        Ok(Self { site: Arc::new(Site::new(source, local_door, lan_door)), local, lan })
     }
 
     /// Signs in whoever opens it on this machine, until the server stops.

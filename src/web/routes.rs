@@ -25,7 +25,7 @@ type Shared = (Arc<Site>, Door);
 
 pub fn all(site: &Arc<Site>, door: &Door) -> Router {
     let shared = (Arc::clone(site), door.clone());
-    Router::new()
+    let routes = Router::new()
         .route("/", page(since::page))
         .route("/presence", action(since::presence))
         .route("/cost", page(cost::page))
@@ -48,8 +48,9 @@ pub fn all(site: &Arc<Site>, door: &Door) -> Router {
         .route("/events", get(live::events))
         .fallback(page(layout::not_found))
         .layer(DefaultBodyLimit::max(LARGEST_FORM_BYTES))
-        .layer(middleware::from_fn_with_state(shared.clone(), guard))
-        .with_state(shared)
+        .with_state(shared.clone());
+    // The guard takes the door's home off the path, so it must come before any route is chosen.
+    Router::new().fallback_service(routes).layer(middleware::from_fn_with_state(shared, guard))
 }
 
 /// Drawn from one reading of the store, inside the frame that all pages share.

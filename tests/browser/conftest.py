@@ -70,10 +70,14 @@ class World:
         return page
 
     def show(self, page, path):
-        """Opens a page, and waits until the server knows that it is in front."""
+        """Opens a page, and waits until the server knows that it is in front.
+
+        From then on `pages` is the address that all of them lie below.
+        """
         token = self.links["url"].split("?")[1]
         with page.expect_response("**/presence"):
             page.goto(f"{self.origin}{path}{'&' if '?' in path else '?'}{token}")
+        self.pages = "/".join(page.url.split("/")[:4])
 
     def hear(self, message):
         if "Content Security Policy" in message.text:

@@ -16,7 +16,7 @@ LISTS = ["/", "/cost?since=all", "/hotspots", "/trends", "/projects", "/history"
 def tour(world, page):
     """Opens each page of the menu and the first row of each, and yields at every one."""
     for path in LISTS:
-        assert page.goto(world.origin + path).status == 200, path
+        assert page.goto(world.pages + path).status == 200, path
         yield path
         if page.locator("main [data-row]").count():
             row = page.locator("main [data-row]").first.get_attribute("href")
@@ -28,6 +28,9 @@ def assert_fits(page, path):
     overflow = page.evaluate("document.documentElement.scrollWidth - innerWidth")
     assert overflow <= 0, path
     expect(page.locator("h1")).to_have_count(1)
+    home = "/" + page.url.split("/")[3]
+    for name in ["href", "src", "action"]:
+        expect(page.locator(f"[{name}^='/']:not([{name}^='{home}/'])"), path).to_have_count(0)
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
@@ -37,7 +40,7 @@ def test_every_page_of_the_sample_fits_and_loads_nothing_from_elsewhere(world, v
     page.on("request", lambda request: requested.append(request.url))
     for path in tour(world, page):
         assert_fits(page, path)
-    assert all(url.startswith(world.origin) for url in requested)
+    assert all(url.startswith(world.pages) for url in requested)
     world.stop()
     assert list(world.home.iterdir()) == []
 
@@ -57,9 +60,9 @@ def test_an_empty_store_and_a_wrong_address_say_what_is_the_matter(world):
     page = world.screen()
     for path in tour(world, page):
         expect(page.locator(".empty h2"), path).to_have_count(1)
-    assert page.goto(world.origin + "/cost?since=soon").status == 400
+    assert page.goto(world.pages + "/cost?since=soon").status == 400
     expect(page.locator("main")).to_contain_text("soon is not a date")
-    assert page.goto(world.origin + "/nowhere").status == 404
+    assert page.goto(world.pages + "/nowhere").status == 404
     expect(page.get_by_role("link", name="History")).to_be_visible()
 
 
@@ -79,7 +82,7 @@ def test_markup_in_a_transcript_a_branch_or_a_path_stays_text(world):
         expect(page.locator("img, #evil, a[href^=javascript]"), path).to_have_count(0)
         if path != "/devices":
             expect(page.locator("main"), path).to_contain_text(MARKUP)
-    page.goto(world.origin + "/history")
+    page.goto(world.pages + "/history")
     page.get_by_role("searchbox").fill(MARKUP)
     page.keyboard.press("Enter")
     page.wait_for_url(re.compile("q="))

@@ -9,7 +9,7 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, session};
 
@@ -29,6 +29,14 @@ pub struct Server {
     process: Child,
     host: String,
     token: String,
+}
+
+/// One that has signed in.
+pub struct Browser<'a> {
+    server: &'a Server,
+    home: String,
+    /// The whole header.
+    cookie: String,
 }
 
 pub struct Reply {
@@ -64,14 +72,29 @@ impl Server {
         Reply { status: head[9..12].parse().unwrap(), head: head.into(), body: body.into() }
     }
 
-    pub fn get(&self, path: &str, headers: &[&str]) -> Reply {
+    fn get(&self, path: &str, headers: &[&str]) -> Reply {
         self.send(&format!("GET {path}"), headers, "")
     }
 
-    /// The header that a browser sends from then on.
-    pub fn sign_in(&self) -> String {
-        let reply = self.get(&format!("/?token={}", self.token), &[]);
-        format!("Cookie: {}", reply.header("set-cookie").split(';').next().unwrap())
+    /// Follows the printed link's two redirects, and gives the second.
+    fn follow(&self, link: &str, headers: &[&str]) -> Reply {
+        self.get(self.get(link, &[]).header("location"), headers)
+    }
+
+    pub fn sign_in(&self) -> Browser<'_> {
+        let reply = self.follow(&format!("/?token={}", self.token), &[]);
+        let cookie = format!("Cookie: {}", reply.header("set-cookie").split(';').next().unwrap());
+        Browser {
+            server: self,
+            home: reply.header("location").trim_end_matches('/').into(),
+            cookie,
+        }
+    }
+}
+
+impl Browser<'_> {
+    pub fn get(&self, path: &str) -> Reply {
+        self.server.get(&format!("{}{path}", self.home), &[&self.cookie])
     }
 }
 
@@ -99,9 +122,9 @@ fn with_a_session() -> Sandbox {
 fn without_the_token_or_from_another_site_nothing_is_given() {
     let sandbox = with_a_session();
     let server = Server::start(&sandbox, &[]);
-    let cookie = server.sign_in();
+    let Browser { home, cookie, .. } = server.sign_in();
     assert!(server.host.starts_with("127.0.0.1:"));
-    assert!(server.get("/history", &[&cookie]).body.contains(SECRET_WORDS));
+    assert!(server.get(&format!("{home}/history"), &[&cookie]).body.contains(SECRET_WORDS));
 
     let foreign_host = format!("Host: {}", server.host.replace("127.0.0.1", "rebound.example"));
     let wrong_cookie = format!("{cookie}0");
@@ -114,11 +137,19 @@ fn without_the_token_or_from_another_site_nothing_is_given() {
         (&[&cookie, "Origin: http://127.0.0.1:1"], 403),
         (&[&cookie, "Origin: null"], 403),
     ];
+    let is_refused = |path: &str, headers: &[&str], status| {
+        let reply = server.get(path, headers);
+        assert_eq!(reply.status, status, "{path} {headers:?}");
+        let said = reply.head + &reply.body;
+        assert!([SECRET_WORDS, &server.token, &home].iter().all(|secret| !said.contains(secret)));
+    };
     for path in PATHS {
         for (headers, status) in refused {
-            let reply = server.get(path, headers);
-            assert_eq!(reply.status, status, "{path} {headers:?}");
-            assert!(!reply.body.contains(SECRET_WORDS) && !reply.body.contains(&server.token));
+            is_refused(path, headers, status);
+            is_refused(&format!("{home}{path}"), headers, status);
+        }
+        for outside in [path.to_owned(), format!("{home}0{path}"), format!("{path}?token=wrong")] {
+            is_refused(&outside, &[&cookie], 401);
         }
     }
     assert_eq!(server.get("/?token=wrong", &[]).status, 401);
@@ -130,11 +161,11 @@ fn the_search_box_finds_words_inside_sessions_and_keeps_them_text() {
     let sandbox = with_a_session();
     sandbox.save(session("s2").say("A <b>walrus</b> did it."));
     let server = Server::start(&sandbox, &[]);
-    let cookie = server.sign_in();
-    let page = server.get("/history?q=walrus", &[&cookie]).body;
+    let browser = server.sign_in();
+    let page = browser.get("/history?q=walrus").body;
     assert!(page.contains("<mark>walrus</mark>") && page.contains("/sessions/s2?line="), "{page}");
     assert!(!page.contains("<b>"), "{page}");
-    let page = server.get("/history?q=walrus&role=permission", &[&cookie]).body;
+    let page = browser.get("/history?q=walrus&role=permission").body;
     assert!(page.contains("Nothing matches"), "{page}");
 }
 
@@ -142,30 +173,64 @@ fn the_search_box_finds_words_inside_sessions_and_keeps_them_text() {
 fn the_token_becomes_a_strict_cookie_and_leaves_the_address() {
     let sandbox = with_a_session();
     let server = Server::start(&sandbox, &[]);
-    let reply = server.get(&format!("/cost?since=all&token={}", server.token), &[]);
-    assert_eq!((reply.status, reply.header("location")), (303, "/cost?since=all"));
+    let link = format!("/cost?since=all&token={}", server.token);
+    let reply = server.follow(&link, &[]);
+    let home = reply.header("location").strip_suffix("/cost?since=all").unwrap();
+    assert_eq!((reply.status, home.len()), (303, 33));
     let cookie = reply.header("set-cookie");
     assert!(cookie.contains("HttpOnly; SameSite=Strict") && !cookie.contains(&server.token));
+    assert!(cookie.contains(&format!("; Path={home};")), "{cookie}");
     assert!(reply.header("content-security-policy").starts_with("default-src 'none'"));
-    let elsewhere = server.get(&format!("//other.example?token={}", server.token), &[]);
-    assert_eq!(elsewhere.header("location"), "/other.example");
+    let again = server.follow(&link, &[&format!("Cookie: {}", cookie.split(';').next().unwrap())]);
+    assert_eq!((again.status, again.header("set-cookie")), (303, ""));
+    let elsewhere = server.follow(&format!("//other.example?token={}", server.token), &[]);
+    assert_eq!(elsewhere.header("location"), format!("{home}//other.example"));
     let mode = sandbox.store().join("devices.json").metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);
+}
+
+#[test]
+fn a_cookie_that_every_port_was_sent_lets_nobody_in() {
+    let sandbox = with_a_session();
+    let entry = json!({
+        "id": "0a1b2c3d", "name": "Firefox on Linux", "paired": false,
+        "added_at": "2027-01-01T08:00:00Z", "cookie_hash": blake3::hash(b"seen").to_string(),
+    });
+    sandbox.write(".ratchet/devices.json", json!([entry]).to_string());
+    let server = Server::start(&sandbox, &[]);
+    let browser = server.sign_in();
+    assert_eq!(browser.get("/history").status, 200);
+    assert_eq!(Browser { cookie: "Cookie: ratchet=seen".into(), ..browser }.get("/").status, 401);
+    assert_eq!(sandbox.rows(&["devices", "revoke", "0a1b2c3d"])[0]["name"], "Firefox on Linux");
+}
+
+#[test]
+fn links_lead_into_a_browsers_home_and_words_that_look_like_one_stay() {
+    let sandbox = with_a_session();
+    sandbox.save(session("s2").say("Use <a href=\"/walrus\">."));
+    let server = Server::start(&sandbox, &[]);
+    let browser = server.sign_in();
+    let (page, home) = (browser.get("/sessions/s2").body, &browser.home);
+    assert!(page.contains(&format!("href=\"{home}/history\"")), "{page}");
+    assert!(page.contains(";/walrus"), "{page}");
+    let page =
+        server.get("/sessions/s2", &[&format!("Authorization: Bearer {}", server.token)]).body;
+    assert!(page.contains("href=\"/history\"") && !page.contains(home), "{page}");
 }
 
 #[test]
 fn only_a_post_from_our_own_page_changes_anything() {
     let sandbox = with_a_session();
     let server = Server::start(&sandbox, &[]);
-    let (cookie, origin) = (server.sign_in(), format!("Origin: http://{}", server.host));
+    let (browser, origin) = (server.sign_in(), format!("Origin: http://{}", server.host));
     let visits = || sandbox.rows(&["events", "--kind", "Attended"]).len();
-    server.get("/", &[&cookie]);
-    assert_eq!(server.get("/presence?sign=seen", &[&cookie]).status, 405);
-    assert_eq!(server.send("POST /presence", &[&cookie], "sign=seen").status, 403);
-    assert_eq!(server.send("POST /presence", &[&origin], "sign=seen").status, 401);
-    assert_eq!(visits(), 0);
-    assert_eq!(server.send("POST /presence", &[&cookie, &origin], "sign=seen").status, 204);
-    assert_eq!(visits(), 1);
+    let post = |headers: &[&str]| {
+        server.send(&format!("POST {}/presence", browser.home), headers, "sign=seen").status
+    };
+    browser.get("/");
+    assert_eq!(browser.get("/presence?sign=seen").status, 405);
+    assert_eq!((post(&[&browser.cookie]), post(&[&origin]), visits()), (403, 401, 0));
+    assert_eq!((post(&[&browser.cookie, &origin]), visits()), (204, 1));
 }
 
 #[test]
@@ -220,10 +285,10 @@ fn a_server_that_cannot_start_says_why() {
 fn a_running_server_moves_to_the_log_that_forget_writes() {
     let sandbox = with_a_session();
     let server = Server::start(&sandbox, &[]);
-    let cookie = server.sign_in();
-    assert!(server.get("/history", &[&cookie]).body.contains(SECRET_WORDS));
+    let browser = server.sign_in();
+    assert!(browser.get("/history").body.contains(SECRET_WORDS));
     sandbox.ok(&["forget", "--session", "s1", "--yes"]);
-    let reply = server.get("/history", &[&cookie]);
+    let reply = browser.get("/history");
     assert!(reply.status == 200 && !reply.body.contains(SECRET_WORDS));
 }
 
@@ -235,11 +300,11 @@ fn a_search_that_waits_for_the_index_holds_up_no_other_page() {
     let indexing = fs::File::open(sandbox.write(".ratchet/search/lock", "")).unwrap();
     indexing.lock().unwrap();
     let server = Server::start(&sandbox, &[]);
-    let (cookie, (sender, answers)) = (server.sign_in(), mpsc::channel());
+    let (browser, (sender, answers)) = (server.sign_in(), mpsc::channel());
     std::thread::scope(|scope| {
         for path in ["/history?q=build", "/cost"] {
-            let (server, cookie, sender) = (&server, &cookie, &sender);
-            scope.spawn(move || sender.send((path, server.get(path, &[cookie]).status)));
+            let (browser, sender) = (&browser, &sender);
+            scope.spawn(move || sender.send((path, browser.get(path).status)));
             std::thread::sleep(Duration::from_millis(300));
         }
         let first = answers.recv_timeout(Duration::from_secs(60));

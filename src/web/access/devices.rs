@@ -1,16 +1,17 @@
-//! The browsers that were let in. `devices.json` holds only the hashes of their cookies.
+//! The browsers that were let in. `devices.json` holds the hashes of their cookies, never one itself.
 //!
 //! They are no events: a log is merged and copied, and access to this machine must not travel with it.
 
 use std::fs::{self, File};
 use std::io;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use ratchet_events::time;
 use ratchet_projections::text::Excerpt;
 use serde::{Deserialize, Serialize};
 
-use super::{Door, Secret};
+use super::{Door, Home, Secret};
 use crate::live::save;
 use crate::store::Store;
 use crate::{Error, ErrorKind, Result, environment};
@@ -34,6 +35,15 @@ struct Entry {
     #[serde(flatten)]
     device: Device,
     cookie_hash: String,
+    /// A cookie without one was sent to every port of its host, and lets nobody in.
+    scope: Option<Scope>,
+}
+
+/// Where a cookie was given out, and what it is confined to.
+#[derive(Serialize, Deserialize)]
+struct Scope {
+    address: SocketAddr,
+    home: Home,
 }
 
 pub struct Devices {
@@ -70,8 +80,9 @@ impl Devices {
             paired: door.is_lan(),
             added_at: time::format(environment::now()),
         };
+        let scope = Some(Scope { address: door.address, home: door.home.clone() });
         self.change(|entries| {
-            entries.push(Entry { device, cookie_hash: hash(cookie.reveal()) });
+            entries.push(Entry { device, cookie_hash: hash(cookie.reveal()), scope });
             let is_local = |entry: &Entry| !entry.device.paired;
             if entries.iter().filter(|entry| is_local(entry)).count() > LOCAL_BROWSERS {
                 entries.extract_if(.., |entry| is_local(entry)).next();
@@ -85,7 +96,14 @@ impl Devices {
     pub(super) fn recognize(&self, cookie: &str, door: &Door) -> Result<Option<Device>> {
         let (hash, entries) = (hash(cookie), self.entries()?);
         let known = entries.into_iter().find(|entry| entry.cookie_hash == hash);
-        Ok(known.map(|entry| entry.device).filter(|device| device.paired == door.is_lan()))
+        let is_ours = |entry: &Entry| entry.scope.as_ref().is_some_and(|it| it.home.is(&door.home));
+        Ok(known.filter(is_ours).map(|entry| entry.device))
+    }
+
+    /// A damaged file is reported to the browser that next signs in. Programs do not need it.
+    pub(super) fn home_at(&self, address: SocketAddr) -> Option<Home> {
+        let mut scopes = self.entries().ok()?.into_iter().filter_map(|entry| entry.scope);
+        scopes.rfind(|scope| scope.address == address).map(|scope| scope.home)
     }
 
     fn path(&self) -> PathBuf {

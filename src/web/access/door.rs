@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use super::Secret;
+use super::{Devices, Home, Secret};
 use crate::{Error, ErrorKind, Result};
 
 /// The longest that browsers keep a cookie.
@@ -12,18 +12,16 @@ const VIRTUAL_INTERFACES: [&str; 6] = ["br-", "bridge", "docker", "veth", "virbr
 
 #[derive(Clone)]
 pub struct Door {
-    address: SocketAddr,
+    pub(super) address: SocketAddr,
     /// Of the certificate. Only the door to the network has one.
     pub fingerprint: Option<String>,
+    pub(in crate::web) home: Home,
 }
 
 impl Door {
-    pub fn local(address: SocketAddr) -> Self {
-        Self { address, fingerprint: None }
-    }
-
-    pub fn lan(address: SocketAddr, fingerprint: String) -> Self {
-        Self { address, fingerprint: Some(fingerprint) }
+    /// Keeps the home that `devices` were given at this address, so that their bookmarks last.
+    pub fn new(address: SocketAddr, fingerprint: Option<String>, devices: &Devices) -> Self {
+        Self { address, fingerprint, home: devices.home_at(address).unwrap_or_else(Home::new) }
     }
 
     pub fn is_lan(&self) -> bool {
@@ -48,16 +46,16 @@ impl Door {
             || (!self.is_lan() && is(format!("localhost:{}", self.address.port())))
     }
 
-    /// Browsers share cookies between ports, so the name keeps two servers apart.
-    pub(super) fn cookie_name(&self) -> String {
-        format!("{}ratchet-{}", if self.is_lan() { "__Host-" } else { "" }, self.address.port())
+    /// Not `__Host-`, which browsers take only with `Path=/`.
+    pub(super) fn cookie_name(&self) -> &'static str {
+        if self.is_lan() { "__Secure-ratchet" } else { "ratchet" }
     }
 
     pub(in crate::web) fn cookie(&self, secret: &Secret) -> String {
         let (name, secure) = (self.cookie_name(), if self.is_lan() { "; Secure" } else { "" });
-        let value = secret.reveal();
+        let (value, home) = (secret.reveal(), &self.home);
         format!(
-            "{name}={value}; Path=/; Max-Age={COOKIE_SECONDS}; HttpOnly; SameSite=Strict{secure}"
+            "{name}={value}; Path={home}; Max-Age={COOKIE_SECONDS}; HttpOnly; SameSite=Strict{secure}"
         )
     }
 }

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::{Device, Door};
+use super::{Device, Door, Home};
 use crate::Result;
 use crate::web::pages::gate::{self, Gate};
 use crate::web::site::Site;
@@ -26,7 +26,7 @@ const PROTECTIONS: [(&str, &str); 7] = [
     ("cache-control", "no-store"),
     ("cross-origin-opener-policy", "same-origin"),
     ("cross-origin-resource-policy", "same-origin"),
-    // Under `no-referrer` browsers would send our own forms with `Origin: null`.
+    // No other port may learn the home. Under `no-referrer` our own forms would have `Origin: null`.
     ("referrer-policy", "same-origin"),
     ("x-content-type-options", "nosniff"),
     ("x-frame-options", "DENY"),
@@ -34,11 +34,19 @@ const PROTECTIONS: [(&str, &str); 7] = [
 
 #[derive(Clone)]
 pub enum Caller {
+    /// Only inside the door's home.
     Browser(Device),
     /// A program on this machine that sent the token.
     Program,
     /// Only on [`PAIRING_PATH`].
     Stranger,
+}
+
+impl Caller {
+    /// Where its links and redirects must lead. Nobody else is told.
+    pub fn home<'a>(&self, door: &'a Door) -> Option<&'a Home> {
+        matches!(self, Self::Browser(_)).then_some(&door.home)
+    }
 }
 
 enum Verdict {
@@ -51,10 +59,18 @@ pub async fn guard(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let mut response = match judge(&site, &door, &request) {
+    let is_inside = door.home.inner(request.uri()).map(|uri| *request.uri_mut() = uri).is_some();
+    let mut response = match judge(&site, &door, &request, is_inside) {
         Ok(Verdict::Pass(caller)) => {
+            let home = caller.home(&door);
             request.extensions_mut().insert(caller);
-            next.run(request).await
+            let response = next.run(request).await;
+            match home.zip(text(response.headers(), header::LOCATION)) {
+                Some((home, path)) => {
+                    ([(header::LOCATION, format!("{home}{path}"))], response).into_response()
+                }
+                None => response,
+            }
         }
         Ok(Verdict::Answer(response)) => response,
         Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
@@ -65,7 +81,7 @@ pub async fn guard(
     response
 }
 
-fn judge(site: &Site, door: &Door, request: &Request) -> Result<Verdict> {
+fn judge(site: &Site, door: &Door, request: &Request, is_inside: bool) -> Result<Verdict> {
     let headers = request.headers();
     let refuse = |why| Ok(Verdict::Answer((StatusCode::FORBIDDEN, why).into_response()));
     let Some(host) = text(headers, header::HOST).filter(|host| door.answers_to(host)) else {
@@ -86,15 +102,20 @@ fn judge(site: &Site, door: &Door, request: &Request) -> Result<Verdict> {
         return refuse("A change must come from one of this server's pages.\n");
     }
 
-    let cookie = cookie(headers, &door.cookie_name());
+    let cookie = cookie(headers, door.cookie_name()).filter(|_| is_inside);
     let device = cookie.map(|cookie| site.devices.recognize(cookie, door)).transpose()?.flatten();
     let mut fields = Fields::parse(request.uri().query().unwrap_or_default().as_bytes());
     if let Some(token) = fields.take("token").filter(|_| only_reads && !door.is_lan())
         && (is_token(&token) || site.sign_in_tickets.redeem(&token) || device.is_some())
     {
-        // One slash, or the browser would take the path for another site's address.
-        let path = format!("/{}", request.uri().path().trim_start_matches(['/', '\\']));
-        return sign_in(site, door, headers, device, &fields.link(&path)).map(Verdict::Answer);
+        let target =
+            |fields: Fields| fields.link(&format!("{}{}", door.home, request.uri().path()));
+        // Only inside does a browser show its cookie, and one that has a cookie needs no second.
+        return Ok(Verdict::Answer(if is_inside {
+            sign_in(site, door, headers, device, &target(fields))?
+        } else {
+            send_on(headers, &target(fields.set("token", site.sign_in_tickets.issue().reveal())))
+        }));
     }
     Ok(match device {
         Some(device) => Verdict::Pass(Caller::Browser(device)),
@@ -117,13 +138,15 @@ fn sign_in(
     let name = gate::browser_name(headers);
     let secret = known.is_none().then(|| site.devices.admit(&name, door)).transpose()?;
     let cookie = secret.map(|secret| [(header::SET_COOKIE, door.cookie(&secret))]);
+    Ok((cookie, send_on(headers, target)).into_response())
+}
+
+fn send_on(headers: &HeaderMap, target: &str) -> Response {
     // A redirect would still count as the other site's request, and a strict cookie stay behind.
-    Ok(match text(headers, "sec-fetch-site") {
-        Some("cross-site") => {
-            (cookie, [(header::REFRESH, format!("0; url={target}"))], "").into_response()
-        }
-        _ => (StatusCode::SEE_OTHER, cookie, [(header::LOCATION, target)]).into_response(),
-    })
+    match text(headers, "sec-fetch-site") {
+        Some("cross-site") => ([(header::REFRESH, format!("0; url={target}"))], "").into_response(),
+        _ => (StatusCode::SEE_OTHER, [(header::LOCATION, target)]).into_response(),
+    }
 }
 
 fn text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {

@@ -3,6 +3,7 @@
 mod devices;
 mod door;
 mod guard;
+mod home;
 mod invitation;
 mod secret;
 mod tls;
@@ -10,6 +11,7 @@ mod tls;
 pub use self::devices::{Device, Devices};
 pub use self::door::{Door, lan_address};
 pub(super) use self::guard::{Caller, PAIRING_PATH, guard};
+pub(super) use self::home::Home;
 pub use self::invitation::Invitation;
 pub use self::secret::TICKET_MINUTES;
 pub(super) use self::secret::{Secret, Tickets};

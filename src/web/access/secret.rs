@@ -4,13 +4,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ratchet_events::time::{MINUTE, Millis};
 use ring::rand::{SystemRandom, generate};
+use serde::{Deserialize, Serialize};
 
 use crate::environment;
 
 pub const TICKET_MINUTES: i64 = 5;
 
 /// 128 random bits, in hexadecimal.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Secret(String);
 
 impl Secret {

@@ -2,6 +2,8 @@
 "use strict";
 
 const root = document.documentElement;
+/** The secret folder that every address lies in, with its last slash. */
+const home = new URL("..", document.currentScript.src).pathname;
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
@@ -26,7 +28,7 @@ function connect() {
   events?.close();
   // A browser allows one server few connections, so a tab in the background gives its own up.
   if (document.hidden) return;
-  events = new EventSource("/events");
+  events = new EventSource(`${home}events`);
   events.onopen = () => showConnection(true);
   events.onmessage = ({ data }) => announce(data);
   events.onerror = () => {
@@ -52,7 +54,7 @@ async function redraw() {
   due = undefined;
   try {
     const response = await fetch(location.pathname + location.search);
-    if (response.status === 401) return location.replace("/");
+    if (response.status === 401) return location.replace(home);
     const next = new DOMParser().parseFromString(await response.text(), "text/html");
     // The answer to a form has an address that cannot be fetched again.
     if (!next.getElementById("main")) return;
@@ -104,11 +106,11 @@ function catchUp() {
 
 // Presence
 
-const isReport = location.pathname === "/";
+const isReport = home.startsWith(location.pathname);
 
 function tell(sign) {
   const body = new URLSearchParams({ sign });
-  return fetch("/presence", { method: "POST", body, keepalive: true }).catch(() => {});
+  return fetch(`${home}presence`, { method: "POST", body, keepalive: true }).catch(() => {});
 }
 
 /** Only a tab that is in front counts as the user being here. */
@@ -173,7 +175,7 @@ function move(elements, step) {
 const moveThroughRows = (step) => move(all("[data-row]").filter((row) => row.checkVisibility()), step);
 
 const keys = {
-  "/": () => (one("#search") ? one("#search").select() : location.assign("/history#search")),
+  "/": () => (one("#search") ? one("#search").select() : location.assign(`${home}history#search`)),
   "?": () => one("#keys").togglePopover(),
   j: () => moveThroughRows(1),
   k: () => moveThroughRows(-1),

@@ -55,13 +55,13 @@ pub fn offer(visit: &Visit) -> Result<Response> {
     })
 }
 
-pub fn pair(Visit { site, door, fields, headers, .. }: &Visit) -> Result<Response> {
-    if !(door.is_lan() && site.pairing_tickets.redeem(fields.text("code"))) {
+pub fn pair(Visit { site, door, caller, fields, headers, .. }: &Visit) -> Result<Response> {
+    if !(matches!(caller, Caller::Stranger) && site.pairing_tickets.redeem(fields.text("code"))) {
         return Ok(Gate::Expired.into_response());
     }
     let name = fields.get("name").unwrap_or_else(|| browser_name(headers));
     let cookie = door.cookie(&site.devices.admit(&name, door)?);
-    Ok(([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response())
+    Ok(([(header::SET_COOKIE, cookie)], Redirect::to(&format!("{}/", door.home))).into_response())
 }
 
 /// `Safari on iPhone`: enough to tell one's own devices apart.

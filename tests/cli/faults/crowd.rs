@@ -140,9 +140,9 @@ impl Crowd {
 
     fn browse(&self) {
         let server = Server::start(&self.sandbox, &[]);
-        let cookie = server.sign_in();
+        let browser = server.sign_in();
         let get = |path| {
-            let reply = server.get(path, &[&cookie]);
+            let reply = browser.get(path);
             assert_eq!(reply.status, 200, "{path}: {}", reply.body);
             reply.body
         };
