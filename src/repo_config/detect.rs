@@ -1,9 +1,10 @@
-//! Tells a project's language and test command from its manifests. Runs nothing.
+//! Tells a project's language and test command from its manifests and file names. Runs nothing.
 
 use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Language, checkout_of, up_to};
 use crate::text::read_text;
@@ -27,6 +28,10 @@ const NODE_RUNNERS: [(&str, &str); 5] = [
     ("package-lock.json", "npm test"),
 ];
 
+const NOT_SOURCES: [&str; 6] = ["node_modules", "dist", "build", "out", "coverage", "vendor"];
+/// Enough to tell a language by, however large the project is.
+const MOST_ENTRIES: usize = 2000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Detected {
     pub language: Language,
@@ -41,6 +46,13 @@ impl Detected {
         let found = [folder.rust(), folder.go(), folder.node(), folder.python()];
         let rank = |found: &Self| (Some(found.language) != preferred, found.test_command.is_none());
         found.into_iter().flatten().min_by_key(rank)
+    }
+
+    /// Whether `folder` has a manifest. Hooks ask this, so it reads nothing.
+    pub(super) fn is_project(folder: &Path) -> bool {
+        let mut manifests =
+            ["Cargo.toml", "go.mod", "package.json"].iter().chain(&PYTHON_MANIFESTS);
+        manifests.any(|name| folder.join(name).is_file())
     }
 
     fn new(language: Language, test_command: Option<&str>) -> Self {
@@ -67,7 +79,8 @@ impl Folder<'_> {
         let is_typed = self.has("tsconfig.json")
             || ["dependencies", "devDependencies"]
                 .iter()
-                .any(|list| package[list].get("typescript").is_some());
+                .any(|list| package[list].get("typescript").is_some())
+            || self.is_mostly_typescript();
         let declared = package["packageManager"].as_str().and_then(|tool| tool.split('@').next());
         let runs = |command: &str| command.split(' ').next() == declared;
         let runner = (NODE_RUNNERS.iter().find(|(_, command)| runs(command)))
@@ -85,6 +98,26 @@ impl Folder<'_> {
             if is_typed { Language::TypeScript } else { Language::JavaScript },
             command,
         ))
+    }
+
+    /// Bun, Deno and Node run TypeScript with no config and no compiler.
+    fn is_mostly_typescript(&self) -> bool {
+        let is_own = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            let is_aside =
+                name.starts_with('.') || name.contains(".config.") || name.contains(".d.");
+            !is_aside && !NOT_SOURCES.contains(&&*name)
+        };
+        let walk = WalkDir::new(self.0).min_depth(1).sort_by_file_name().into_iter();
+        let (mut typed, mut plain) = (0, 0);
+        for entry in walk.filter_entry(is_own).flatten().take(MOST_ENTRIES) {
+            match entry.path().extension().and_then(|ending| ending.to_str()) {
+                Some("ts" | "tsx" | "mts" | "cts") => typed += 1,
+                Some("js" | "jsx" | "mjs" | "cjs") => plain += 1,
+                _ => {}
+            }
+        }
+        typed > 0 && typed >= plain
     }
 
     fn python(&self) -> Option<Detected> {

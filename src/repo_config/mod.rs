@@ -144,5 +144,5 @@ fn file_in(folder: &Path) -> Option<PathBuf> {
 }
 
 fn project_folder<'a>(root: &'a Path, folder: &'a Path) -> &'a Path {
-    up_to(root, folder).find(|folder| Detected::in_folder(folder, None).is_some()).unwrap_or(root)
+    up_to(root, folder).find(|folder| Detected::is_project(folder)).unwrap_or(root)
 }

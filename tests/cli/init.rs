@@ -46,6 +46,18 @@ fn node_projects_are_tested_by_their_own_package_manager() {
 }
 
 #[test]
+fn typescript_without_a_config_is_told_by_the_projects_own_sources() {
+    let is = |language, names: &[&str]| {
+        let files: Vec<_> = names.iter().map(|name| (*name, "")).chain([SCRIPT]).collect();
+        check(&files, Some(language), Some("npm test"));
+    };
+    is("typescript", &["index.ts", "eslint.config.js", "jest.config.js"]);
+    is("typescript", &["packages/ui/src/a.tsx", "dist/a.js", "dist/b.js"]);
+    is("javascript", &["index.js", "index.d.ts", "vite.config.ts", "node_modules/a/a.ts"]);
+    is("javascript", &["src/a.js", "src/b.js", "scripts/release.ts"]);
+}
+
+#[test]
 fn python_projects_are_tested_by_the_runner_that_finds_their_tests() {
     let (python, setup) = (Some("python"), ("setup.py", ""));
     check(&[PYTEST], python, Some("python3 -m pytest"));
