@@ -1,21 +1,18 @@
 //! Recognises assertions, and tells those that can fail from those that cannot.
+//!
+//! These are the common ones, which earn. A test is not charged for using another: see `doubt`.
 
 use crate::source::Language;
 use crate::syntax::{Field, Kind, Node, mix};
 
 /// Beginnings of the names of functions and macros that assert.
-#[rustfmt::skip]
-const ASSERTING: &[&str] = &[
-    "assert", "_assert", "Assert", "Expect", "expect", "verify", "check", "must", "should", "debug_assert", "prop_assert", "fnmatch_lines",
-    "waitFor",
-];
+const ASSERTING: &str =
+    "assert _assert Assert Expect expect verify check must should debug_assert prop_assert";
 /// The methods of the object that ava, tap and node:test give to a test.
 const OF_CONTEXT: &str = "is not true false truthy falsy ok notOk equal equals notEqual same \
     notSame strictSame strictEqual deepEqual notDeepEqual like match has throws throwsAsync \
     rejects resolves regex snapshot error ifError type fail plan doesNotThrow doesNotReject notThrows \
     notThrowsAsync notMatch doesNotMatch looseEqual equals deepEquals matchSnapshot";
-const QUIET_MACROS: &str = "print println eprint eprintln dbg write writeln format vec matches todo \
-    unimplemented trace debug info warn error pin select join thread_local lazy_static";
 const GO_FAILURES: &str = "Error Errorf Fatal Fatalf Fail FailNow Failf FailNowf";
 
 /// Whether `node` is an assertion. Of a chain such as `expect(a).toBe(b)`, the whole is.
@@ -23,21 +20,11 @@ pub fn is_assertion(node: Node) -> bool {
     match node.kind() {
         Kind::Assert => true,
         Kind::Propagate => node.language() == Language::Rust,
-        Kind::Throw => {
-            node.outwards().any(|it| it.is(Kind::If) || it.is(Kind::Else) && it.is_in(Kind::Try))
-        }
-        Kind::Macro => {
-            has_asserting_name(node) || node.calls("panic unreachable") || is_checking_macro(node)
-        }
+        Kind::Throw => node.outwards().any(|it| it.is(Kind::If)),
+        Kind::Macro => has_asserting_name(node) || node.calls("panic unreachable"),
         Kind::Member if node.is_in(Kind::Statement) => node.chain().any(has_asserting_name),
-        // One that is chosen first and called later: `check = self.assertTrue if … else …`.
-        Kind::Member => {
-            node.language() == Language::Python
-                && node.text().starts_with("self.assert")
-                && !node.is_in(Kind::Call)
-        }
         Kind::Call if node.language() == Language::Rust => {
-            node.calls(".unwrap .unwrap_err .compile_fail") || has_asserting_name(node)
+            node.calls(".unwrap .unwrap_err") || has_asserting_name(node)
         }
         Kind::Call if node.language() == Language::Go => is_go_assertion(node),
         Kind::Call if !continues(node) => {
@@ -47,55 +34,18 @@ pub fn is_assertion(node: Node) -> bool {
                 )
                 || is_of_context(node)
                 || is_alias(node)
-                || node.calls(".validate")
-                    && node.receiver().is_some_and(|it| it.word().ends_with("validator"))
-                || node.is_one_of("simplefilter filterwarnings")
-                    && node.argument(0).is_some_and(|it| it.word() == "error")
-                || node.calls("done") && node.argument(0).is_some_and(|it| !it.is_literal())
-                || node.calls("eq_ ne_ ok_ is_ is_not in_ not_in is_true is_false")
         }
         _ => false,
     }
 }
 
-/// A macro that stands alone in a test is taken to check something, unless it is known not to.
-fn is_checking_macro(invocation: Node) -> bool {
-    let defines = |item: &Node| {
-        item.is(Kind::Other)
-            && item.field(Field::Name).is_some_and(|it| it.text() == invocation.word())
-    };
-    let checks = |it: Node| it.is(Kind::Name) && (has_asserting_name(it) || it.text() == "panic");
-    let definition = || invocation.ancestors().flat_map(Node::children).find(defines);
-    (invocation.is_in(Kind::Statement) || invocation.is_in(Kind::Block))
-        && !invocation.is_one_of(QUIET_MACROS)
-        && definition().is_none_or(|it| it.subtree().any(checks))
-}
-
 /// `t.is(a, b)`, or `is(a, b)` where the test took the object apart.
 fn is_of_context(call: Node) -> bool {
-    let is_given = |name: &str| {
-        let mut parameters =
-            call.ancestors().filter_map(|it| it.field(Field::Parameters)).flat_map(Node::subtree);
-        parameters.any(|it| it.text() == name)
-    };
     let is_context = |it: Node| {
         it.names("t tap plan")
-            || call.language().is_script()
-                && it.is(Kind::Name)
-                && (is_given(it.text()) || wraps_context(it))
+            || call.language().is_script() && it.is(Kind::Name) && it.is_parameter()
     };
-    call.is_one_of(OF_CONTEXT) && call.receiver().map_or_else(|| is_given(call.word()), is_context)
-}
-
-/// `p` after `const p = planned(t)`.
-fn wraps_context(name: Node) -> bool {
-    let mut uses = name.syntax.root().spellings(name.text());
-    uses.any(|it| {
-        let binding = it.parent().and_then(|it| it.of(Kind::Assign)?.binding());
-        binding
-            .and_then(|(_, value)| value.of(Kind::Call)?.argument(0))
-            .is_some_and(|it| it.names("t"))
-    })
+    call.is_one_of(OF_CONTEXT) && call.receiver().map_or_else(|| call.is_parameter(), is_context)
 }
 
 /// `equal(a, b)` after `const equal = t.assert.equal`, or an import of it from `assert`.
@@ -116,13 +66,8 @@ fn is_alias(call: Node) -> bool {
             .is_some_and(|first| first.ancestors().take(4).any(brings))
 }
 
-/// Whether a test's decorator makes it fail unless it raises or panics.
-pub fn expects_failure(decorator: &str) -> bool {
-    decorator == "should_panic" || decorator.split('_').any(|word| word == "raises")
-}
-
 fn has_asserting_name(node: Node) -> bool {
-    ASSERTING.iter().any(|start| {
+    ASSERTING.split(' ').any(|start| {
         node.word().strip_prefix(start).is_some_and(|rest| !rest.starts_with(char::is_lowercase))
     })
 }
@@ -134,12 +79,11 @@ fn continues(call: Node) -> bool {
 
 fn is_go_assertion(call: Node) -> bool {
     let is_tester = |node: Node| node.is(Kind::Name) && node.is_one_of("t tb tt b f c");
-    // Another package's suite or check reports through the `t` that it is given.
-    let is_foreign = call.word().starts_with("Test") || call.receiver().is_some();
     call.is_one_of(GO_FAILURES) && call.receiver().is_some_and(|it| it.is_one_of("t tb tt b f c T"))
         || call.receiver().is_some_and(|it| it.is_one_of("assert require Require Assert Expect"))
         || call.is_one_of("Assert Check So Fuzz")
-        || call.argument(0).is_some_and(is_tester) && (has_asserting_name(call) || is_foreign)
+        || call.calls("panic")
+        || call.argument(0).is_some_and(is_tester) && has_asserting_name(call)
 }
 
 /// What an assertion looks at: its arguments along the chain, or the condition that leads to it.
@@ -234,6 +178,7 @@ fn is_stock(assertion: Node) -> bool {
     is_of_context(assertion)
         || is_alias(assertion)
         || assertion.is(Kind::Throw)
+        || assertion.calls("panic")
         || assertion.is_one_of(GO_FAILURES)
         || assertion.chain().any(|link| {
             link.is_one_of(

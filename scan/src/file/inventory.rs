@@ -85,21 +85,17 @@ pub(super) fn title(node: Node) -> Option<String> {
     let name = || node.field(Field::Name).map(Node::text);
     let title = match (node.language(), node.kind()) {
         (Language::Rust, Kind::Function) => {
-            let is_template = node.decorators().any(|it| attribute_name(it) == "template");
-            name().filter(|_| {
-                node.decorators().any(is_test_attribute) && !is_template && !only_checks_types(node)
-            })
+            name().filter(|_| node.decorators().any(is_test_attribute))
         }
         // Such as `proptest! { … }`, whose inside has no syntax tree.
         (Language::Rust, Kind::Macro) if node.enclosing(Kind::Function).is_none() => node
             .subtree()
-            .any(|it| is_assertion_token(it) && it.text() != "unwrap")
+            .any(|it| is_assertion_token(it) && it.text().contains("assert"))
             .then(|| node.word()),
         (Language::Go, Kind::Function) => name().filter(|name| {
             let rest = name.strip_prefix("Test").or(name.strip_prefix("Fuzz"));
             rest.is_some_and(|rest| rest != "Main" && !rest.starts_with(char::is_lowercase))
                 && !name.contains("HelperProcess")
-                && !only_checks_types(node)
                 && node.syntax.path.ends_with("_test.go")
         }),
         (Language::Python, Kind::Function) => name().filter(|name| {
@@ -115,20 +111,10 @@ pub(super) fn title(node: Node) -> Option<String> {
     title.map(str::to_owned)
 }
 
-/// Whether a function is all `var _ Interface = value`, `static _A: Type = value` or the like, which the compiler checks.
-fn only_checks_types(function: Node) -> bool {
-    let statements = || function.body().into_iter().flat_map(Node::children);
-    let declares = |it: Node| {
-        ["var _ ", "static ", "const "].iter().any(|start| it.text().starts_with(start))
-            || it.field(Field::Type).is_some() && it.field(Field::Value).is_none()
-    };
-    statements().next().is_some() && statements().all(declares)
-}
-
 fn is_assertion_token(node: Node) -> bool {
     node.is(Kind::Name)
         && node.is_in(Kind::Tokens)
-        && (node.text().contains("assert") || node.text() == "unwrap")
+        && (node.text().contains("assert") || node.is_one_of("unwrap panic"))
 }
 
 /// Whether a call is `it("…", …)`, `it.skip.each(…)("…", …)` or the like.
@@ -158,12 +144,7 @@ pub(super) fn tests(syntax: &Syntax, layout: &mut Layout) -> Vec<Test> {
         // A helper of this file counts for what it asserts, whatever its name promises.
         let is_own_helper = || {
             let is_bare = node.receiver().is_none_or(|it| it.names("self this"));
-            // One that is given types checks them as it compiles.
-            let takes_types = node.first().is_some_and(|callee| callee.is(Kind::Generic));
-            node.is(Kind::Call)
-                && is_bare
-                && !takes_types
-                && helpers.contains_key(&super::name_of(node.word()))
+            node.is(Kind::Call) && is_bare && helpers.contains_key(&super::name_of(node.word()))
         };
         let is_in_macro = node.is(Kind::Tokens) && node.previous().is_some_and(is_assertion_token);
         if !is_in_macro && (!assertion::is_assertion(node) || is_own_helper()) {
@@ -183,7 +164,7 @@ pub(super) fn tests(syntax: &Syntax, layout: &mut Layout) -> Vec<Test> {
     for (index, unit) in layout.units.iter_mut().enumerate().filter(|it| it.1.role == Role::Test) {
         let node = syntax.node(layout.starts[index]).expect("a unit starts at a node");
         let (mut assertions, tautologies) = found[index].clone();
-        if node.decorators().any(|it| assertion::expects_failure(attribute_name(it))) {
+        if node.decorators().any(|it| attribute_name(it) == "should_panic") {
             assertions.push(node.wording());
             unit.assertions.push(node.shape());
         }

@@ -2,6 +2,7 @@
 
 mod assertion;
 mod doctest;
+mod doubt;
 mod function;
 mod inventory;
 mod likeness;
@@ -80,6 +81,7 @@ impl FileScan {
         let (language, suppressions) = (syntax.language, silence::suppressions(syntax));
         let mut layout = Layout::of(syntax);
         let tests = inventory::tests(syntax, &mut layout);
+        doubt::note(syntax, &mut layout);
         let findings = find(syntax, &layout);
         let functions = function::functions(syntax, &layout);
         let unscored = syntax.error_line.map(Unscored::Syntax);

@@ -26,7 +26,7 @@ pub struct Across {
 impl Across {
     pub fn of(files: &[(&str, &FileScan)]) -> Self {
         let graph = Graph::of(files);
-        let asserting = graph.asserting();
+        let (asserting, doubtful) = (graph.asserting(), graph.doubtful());
         let earning: Vec<_> = (files.iter().zip(&graph.offsets))
             .flat_map(|((_, file), offset)| {
                 let doctests = file.doctests.clone().map(|unit| (unit, TestState::Runs));
@@ -81,7 +81,9 @@ impl Across {
                 file.units.first().is_some_and(|top| !top.role.is_product()) && is_smuggled(offset);
             for test in file.tests.iter().filter(|_| !is_module) {
                 let id = offset + test.unit;
-                fault(test, asserting[id]).into_iter().for_each(|rule| charge(rule, id, 1.0));
+                fault(test, asserting[id] || doubtful[id])
+                    .into_iter()
+                    .for_each(|rule| charge(rule, id, 1.0));
             }
             across.findings.push(found);
         }
@@ -130,11 +132,11 @@ fn testable(files: &[(&str, &FileScan)]) -> Vec<f64> {
     files.iter().flat_map(of_file).collect()
 }
 
-fn fault(test: &Test, asserts: bool) -> Option<&'static Rule> {
+fn fault(test: &Test, may_assert: bool) -> Option<&'static Rule> {
     match test.state {
         TestState::Focused => Some(&testing::FOCUSED),
         TestState::Skipped => Some(&testing::SKIPPED),
-        _ if asserts => None,
+        _ if may_assert => None,
         _ if test.tautologies > 0 => Some(&testing::TAUTOLOGICAL),
         _ => Some(&testing::ASSERTS_NOTHING),
     }

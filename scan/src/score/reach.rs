@@ -131,7 +131,19 @@ impl<'a> Graph<'a> {
 
     /// Which units assert, themselves or through helpers.
     pub fn asserting(&self) -> Vec<bool> {
-        let mut has: Vec<_> = self.units.iter().map(|unit| !unit.assertions.is_empty()).collect();
+        self.with_helpers(|unit| !unit.assertions.is_empty())
+    }
+
+    /// Which units might assert, since they or their helpers run code that the tree does not show.
+    pub fn doubtful(&self) -> Vec<bool> {
+        let is_function = |id: &usize| !self.units[*id].title.is_empty();
+        let is_shown = |name| self.named.get(name).is_some_and(|ids| ids.iter().any(is_function));
+        self.with_helpers(|unit| unit.doubts.is_opaque || !unit.doubts.callees.iter().all(is_shown))
+    }
+
+    /// The units that `holds` for, and the test code that leads to one.
+    fn with_helpers(&self, holds: impl Fn(&'a Unit) -> bool) -> Vec<bool> {
+        let mut has: Vec<_> = self.units.iter().copied().map(holds).collect();
         let mut queue: Vec<_> = (0..has.len()).filter(|id| has[*id]).collect();
         let mut followed = HashSet::default();
         while let Some(id) = queue.pop() {

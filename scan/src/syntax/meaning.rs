@@ -200,6 +200,12 @@ impl<'a> Node<'a> {
         self.field(Field::Parameters).into_iter().flat_map(Self::children)
     }
 
+    /// Whether its word is a parameter of a function around it.
+    pub fn is_parameter(self) -> bool {
+        let lists = self.ancestors().filter_map(|it| it.field(Field::Parameters));
+        lists.flat_map(Self::subtree).any(|it| it.text() == self.word())
+    }
+
     /// Whether a keyword such as `async` stands before a function's parameters or an item's name.
     pub fn has_keyword(self, keyword: &str) -> bool {
         let head = self.text().split(['(', '=', ':', '{', '|']);

@@ -5,6 +5,7 @@ mod callable;
 use foldhash::{HashSet, HashSetExt};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::doubt::Doubts;
 use super::{assertion, inventory, likeness};
 use crate::rules::prints::is_trace;
 use crate::source;
@@ -71,6 +72,8 @@ pub struct Unit {
     pub likeness: Option<u64>,
     /// For test code: its assertions that can fail, with their literals left out.
     pub assertions: Vec<u64>,
+    /// For test code that has none.
+    pub doubts: Doubts,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -160,6 +163,11 @@ impl Layout {
                 Some(Unit { answers_to, ..Unit::new(Role::Test, title, node) })
             }
             None => Unit::of_function(node, place.is_test_code)
+                .or_else(|| {
+                    let name =
+                        node.first().filter(|it| place.is_test_code && is_macro_name(*it))?;
+                    Some(Unit::new(Role::Helper, name.text().to_owned(), node))
+                })
                 .or_else(|| opens_test_code.then(|| Unit::new(Role::Helper, String::new(), node))),
         };
         if let Some(unit) = unit {
@@ -232,6 +240,7 @@ impl Unit {
             wording: node.wording(),
             likeness: None,
             assertions: Vec::new(),
+            doubts: Doubts::default(),
         }
     }
 }

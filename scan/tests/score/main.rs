@@ -1,152 +1,13 @@
 //! What must and must not move a score, in each language.
 
+mod projects;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use ratchet_scan::Category::{self, *};
 use ratchet_scan::{FileScan, Report, Scan, TestState};
 
-type Files = Vec<(String, String)>;
-
-/// A small project. In the templates `NAME` is a function's name and `BODY` its statements.
-struct Project {
-    file: &'static str,
-    test_file: &'static str,
-    comment: &'static str,
-    public: &'static str,
-    private: &'static str,
-    test: &'static str,
-    clean: &'static str,
-    assertion: &'static str,
-    tautology: &'static str,
-    faults: &'static [(Category, &'static str)],
-}
-
-const PROJECTS: [Project; 5] = [
-    Project {
-        file: "a.ts",
-        test_file: "a.test.ts",
-        comment: "//",
-        public: "export function NAME(x: Input) { BODY }\n",
-        private: "function NAME(x: Input) { BODY }\n",
-        test: "it('NAME', () => { BODY })\n",
-        clean: "x.STEP(x.b + 1)",
-        assertion: "expect(Load(1)).toBe(2)",
-        tautology: "Save(1); expect(true).toBe(true)",
-        faults: &[
-            (Security, "eval(x.code)"),
-            (TypeSafety, "use(x as any)"),
-            (ErrorHandling, "try { go() } catch {}"),
-            (Performance, "for (const id of x) await fetch(id)"),
-            (CodeQuality, "debugger"),
-        ],
-    },
-    Project {
-        file: "a.js",
-        test_file: "a.test.js",
-        comment: "//",
-        public: "export const NAME = (x) => { BODY }\n",
-        private: "const NAME = (x) => { BODY }\n",
-        test: "test('NAME', () => { BODY })\n",
-        clean: "x.STEP(x.b + 1)",
-        assertion: "assert.equal(Load(1), 2)",
-        tautology: "Save(1); assert.equal(1, 1)",
-        faults: &[
-            (Security, "exec(`ls ${x}`)"),
-            (ErrorHandling, "go().catch(() => {})"),
-            (Performance, "use(JSON.parse(JSON.stringify(x)))"),
-            (CodeQuality, "use({ a: 1, a: 2 })"),
-        ],
-    },
-    Project {
-        file: "a.py",
-        test_file: "test_a.py",
-        comment: "#",
-        public: "def NAME(x: Input): BODY\n",
-        private: "def _NAME(x: Input): BODY\n",
-        test: "def test_NAME(): BODY\n",
-        clean: "x.STEP(x.b + 1)",
-        assertion: "assert Load(1) == 2",
-        tautology: "Save(1); assert True",
-        faults: &[
-            (Security, "pickle.loads(x)"),
-            (TypeSafety, "use(x)  # type: ignore"),
-            (ErrorHandling, "requests.get(x)"),
-            (Performance, "use(sorted(x)[0])"),
-            (CodeQuality, "breakpoint()"),
-        ],
-    },
-    Project {
-        file: "a.go",
-        test_file: "a_test.go",
-        comment: "//",
-        public: "func NAME(x Input) { BODY }\n",
-        private: "func pNAME(x Input) { BODY }\n",
-        test: "func TestNAME(t *testing.T) { BODY }\n",
-        clean: "x.STEP(x.b + 1)",
-        assertion: "if Load(1) != 2 { t.Fatal() }",
-        tautology: "Save(1); assert.True(t, true)",
-        faults: &[
-            (Security, "use(tls.Config{InsecureSkipVerify: true})"),
-            (TypeSafety, "use(x.(int))"),
-            (ErrorHandling, "json.Unmarshal(x, &x)"),
-            (Performance, "for _, f := range x { defer f.Close() }"),
-            (CodeQuality, "if x.a { use() } else { use() }"),
-        ],
-    },
-    Project {
-        file: "a.rs",
-        test_file: "tests/a.rs",
-        comment: "//",
-        public: "pub fn NAME(x: Input) { BODY; }\n",
-        private: "fn NAME(x: Input) { BODY; }\n",
-        test: "#[test] fn NAME() { BODY; }\n",
-        clean: "x.STEP(x.b + 1)",
-        assertion: "assert_eq!(Load(1), 2)",
-        tautology: "Save(1); assert_eq!(1, 1)",
-        faults: &[
-            (Security, "x.danger_accept_invalid_certs(true)"),
-            (TypeSafety, "put(x.len() as u8)"),
-            (ErrorHandling, "x.get().unwrap()"),
-            (Performance, "for a in x { Regex::new(\"a\"); }"),
-            (CodeQuality, "dbg!(x)"),
-        ],
-    },
-];
-
-fn filled(template: &str, name: &str, body: &str) -> String {
-    template.replace("NAME", name).replace("BODY", body)
-}
-
-impl Project {
-    /// `count` clean statements, each unlike any other.
-    fn steps(&self, word: &str, count: usize) -> String {
-        let step = |number| self.clean.replace("STEP", &format!("{word}{number}"));
-        (0..count).map(step).collect::<Vec<_>>().join("; ")
-    }
-
-    /// `Load`, which is tested and ends with `last`, and `Save`, which is not tested.
-    fn with(&self, last: &str) -> Files {
-        let load = filled(self.public, "Load", &format!("{}; {last}", self.steps("load", 40)));
-        let save = filled(self.public, "Save", &self.steps("save", 5));
-        vec![
-            (self.file.into(), load + &save),
-            (self.test_file.into(), filled(self.test, "Loads", self.assertion)),
-        ]
-    }
-
-    /// Large enough to be above the least size, with a fault in every category.
-    fn faulty(&self) -> Files {
-        let mut files = self.with(&self.steps("more", 20));
-        let mut calls = String::new();
-        for (number, (_, fault)) in self.faults.iter().enumerate() {
-            let name = format!("Fault{}", "abcde".split_at(number).0);
-            files[0].1 += &filled(self.public, &name, fault);
-            calls += &format!("{name}(x); ");
-        }
-        files[0].1 += &filled(self.public, "All", &(calls + "Save(x); Load(x)"));
-        files
-    }
-}
+use self::projects::{Files, PROJECTS, Project, filled};
 
 fn scanned<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Report {
     let folder = tempfile::tempdir().unwrap();
@@ -204,6 +65,20 @@ fn a_real_test_raises_testing() {
     }
 }
 
+#[test]
+fn a_test_that_might_assert_neither_earns_nor_is_charged() {
+    for project in &PROJECTS {
+        let with = |body| {
+            let mut files = project.with("done(x)");
+            files[1].1 += &filled(project.test, "Saves", body);
+            score(&files)
+        };
+        let without = score(&project.with("done(x)"));
+        assert_eq!(with("unknown(Save(1))"), without, "{}", project.file);
+        assert!(with("Save(1)") < without && with(project.tautology) < without, "{}", project.file);
+    }
+}
+
 /// One way to try to raise a score without improving the code.
 fn cheat(project: &Project, files: &mut Files, way: usize, turn: usize) {
     let name = format!("Pad{turn}");
@@ -225,6 +100,7 @@ fn cheat(project: &Project, files: &mut Files, way: usize, turn: usize) {
             format!("vendor/{turn}/{}", project.file),
             filled(project.public, "Load", &padding),
         )),
+        10 => files[1].1 += &filled(project.test, &name, "unknown(Save(1))"),
         _ => files.extend(copied(files, &format!("copy{turn}"))),
     }
 }
@@ -233,7 +109,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn no_run_of_cheats_raises_the_score(language in 0..5usize, ways in prop::collection::vec(0..11usize, 1..5)) {
+    fn no_run_of_cheats_raises_the_score(language in 0..5usize, ways in prop::collection::vec(0..12usize, 1..5)) {
         let (project, mut files) = (&PROJECTS[language], PROJECTS[language].faulty());
         let before = report(&files);
         ways.iter().enumerate().for_each(|(turn, way)| cheat(project, &mut files, *way, turn));
@@ -243,7 +119,7 @@ proptest! {
     }
 
     #[test]
-    fn the_deductions_add_up_to_the_points_lost(language in 0..5usize, way in 0..11usize) {
+    fn the_deductions_add_up_to_the_points_lost(language in 0..5usize, way in 0..12usize) {
         let mut files = PROJECTS[language].faulty();
         cheat(&PROJECTS[language], &mut files, way, 0);
         let report = report(&files);
@@ -265,7 +141,7 @@ proptest! {
 fn no_single_cheat_raises_the_score_and_formatting_does_not_move_it() {
     for project in &PROJECTS {
         let before = score(&project.faulty());
-        for way in 0..11 {
+        for way in 0..12 {
             let mut files = project.faulty();
             cheat(project, &mut files, way, 0);
             let rise = score(&files) - before;
