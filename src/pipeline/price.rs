@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ratchet_events::price::{Assignment, Priced, RatesAdopted};
 use ratchet_events::{Key, Position, codec};
-use ratchet_projections::session::{Chapter, Family, Loader, Passage, Price};
+use ratchet_projections::session::{Chapter, Family, Loader, Passage, Price, Scale};
 use ratchet_projections::{Table, Views, catalog, journal};
 
 use crate::pricing::{self, RateBook};
@@ -12,7 +12,8 @@ use crate::store::{Store, Writer};
 use crate::{Result, environment};
 
 /// A cache, as is the next. Without it every request is looked at again and nothing new is found.
-const PRICED_THROUGH: Table<(), Position> = Table::new("cache/priced_through");
+/// It goes by the scale, since where a session is cut decides which response pays for a search.
+const PRICED_THROUGH: Table<Scale, Position> = Table::new("cache/priced_through");
 /// A digest of what the cards in force were made from, which spares every query parsing them.
 const CARD_SOURCES: Table<(), Key> = Table::new("cache/card_sources");
 
@@ -35,7 +36,7 @@ pub fn price(writer: &mut Writer) -> Result<u64> {
             }
             Ok(())
         })?;
-        writer.views.put(&PRICED_THROUGH, &(), &writer.snapshot().head().position)?;
+        writer.views.put(&PRICED_THROUGH, &Scale::STANDARD, &writer.snapshot().head().position)?;
     }
     writer.fold()?;
     Ok(assigned)
@@ -70,7 +71,7 @@ fn card_sources(store: &Store) -> Result<Key> {
 
 /// Facts up to here have the prices of the cards in force.
 fn priced_through(views: &Views) -> Result<Position> {
-    let through = views.get(&PRICED_THROUGH, &())?.unwrap_or_default();
+    let through = views.get(&PRICED_THROUGH, &Scale::STANDARD)?.unwrap_or_default();
     Ok(if journal::rates_changed_at(views)? > through { 0 } else { through })
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use ratchet::store::Store;
+use ratchet_events::fact::Usage;
 use ratchet_projections::catalog;
 use ratchet_projections::session::{Loader, Scale, Session};
 
@@ -37,11 +38,14 @@ fn heading(session: &Session) -> String {
 fn contents(session: &Session) -> Vec<String> {
     let mut all = Vec::new();
     for context in &session.contexts {
+        // A search's fee goes to the nearest response, which may be the one across a cut.
+        let searches = context.requests.iter().map(|it| it.usage().web_searches).sum();
+        all.extend((0..searches).map(|_| format!("{} searched", session.id)));
         let requests = context.requests.iter().map(|it| {
-            let (bill, copies) = (&it.bill, it.bill.copies.len());
+            let (bill, usage) = (&it.bill, Usage { web_searches: 0, ..it.usage().clone() });
             format!(
                 "{:?}",
-                (bill.key, bill.moment, it.usage(), it.price, &it.project, copies, it.billing)
+                (bill.key, bill.moment, usage, &it.project, bill.copies.len(), it.billing)
             )
         });
         let actions = context.actions.iter().map(|it| {
