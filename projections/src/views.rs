@@ -4,7 +4,6 @@ mod pending;
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ratchet_events::codec;
 use redb::{
@@ -45,7 +44,7 @@ enum Transaction {
         ReadTransaction,
         #[expect(dead_code, reason = "it must outlive the transaction")] ReadOnlyDatabase,
     ),
-    Write(Box<Mutex<Pending>>, Database),
+    Write(Box<Pending>, Database),
 }
 
 /// Runs `$body` on the named table of either kind of transaction, or gives `$absent`.
@@ -61,12 +60,7 @@ macro_rules! reading {
                     $body
                 }
             },
-            Transaction::Write(transaction, _) => {
-                let mut pending = lock(transaction);
-                let $table =
-                    pending.with($name)?.open_table(definition($name)).map_err(Error::views)?;
-                $body
-            }
+            Transaction::Write(pending, _) => pending.read($name, |$table| Ok($body))?,
         }
     };
 }
@@ -97,14 +91,13 @@ impl Views {
     }
 
     pub fn over(database: Database) -> Result<Self> {
-        let transaction =
-            Box::new(Mutex::new(Pending::new(database.begin_write().map_err(Error::views)?)));
+        let transaction = Box::new(Pending::new(database.begin_write().map_err(Error::views)?));
         Ok(Self { transaction: Transaction::Write(transaction, database), hidden: Vec::new() })
     }
 
     pub fn commit(self) -> Result<()> {
         let Transaction::Write(transaction, database) = self.transaction else { return Ok(()) };
-        transaction.into_inner().unwrap_or_else(PoisonError::into_inner).commit()?;
+        transaction.commit()?;
         database.close().map_err(Error::views)
     }
 
@@ -286,16 +279,12 @@ impl Views {
         Ok(())
     }
 
-    fn writer(&self) -> MutexGuard<'_, Pending> {
+    fn writer(&self) -> &Pending {
         match &self.transaction {
-            Transaction::Write(transaction, _) => lock(transaction),
+            Transaction::Write(pending, _) => pending,
             _ => unreachable!("only a store's writer folds events"),
         }
     }
-}
-
-fn lock(transaction: &Mutex<Pending>) -> MutexGuard<'_, Pending> {
-    transaction.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {

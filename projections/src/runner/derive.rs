@@ -2,26 +2,37 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ratchet_events::{Key, Position, codec};
+use ratchet_events::{Key, Position};
 use serde::{Deserialize, Serialize};
 
 use crate::session::{Chapter, Family, Loader, Passage};
 use crate::session_table::row_key;
 use crate::{Projection, Result, Rows, Table, Views, parallel};
 
-/// By projection and session, then by [`Chapter::id`].
-const PLACED: Table<(String, Key), Chapters> = Table::new("runner/derived");
+/// By session. A view that is rebuilt leaves this alone: removing a row that is gone does no harm.
+const PLACED: Table<Key, Shelves> = Table::new("runner/placed");
 
-type Chapters = BTreeMap<Option<Key>, Placed>;
+/// By projection, then by [`Chapter::id`].
+type Shelves = BTreeMap<String, BTreeMap<Option<Key>, Placed>>;
 
 /// What a projection made of one chapter for one session.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Placed {
     /// Each row's table and group.
     rows: Vec<(String, String)>,
     /// In a long family, the usages that had no price. The chapter is due when one of them gets it.
     unpriced: Vec<Key>,
 }
+
+/// What one chapter gives one session.
+struct Derived {
+    /// By projection.
+    rows: Vec<Rows>,
+    unpriced: Vec<Key>,
+}
+
+/// Each with the index of its projection.
+type Groups = BTreeSet<(usize, String)>;
 
 /// One merge of some sessions, which several projections share.
 pub(super) struct Pass<'a> {
@@ -33,34 +44,26 @@ pub(super) struct Pass<'a> {
 
 impl Pass<'_> {
     pub fn run(&self, loader: &Loader, sessions: &[Key]) -> Result<()> {
-        let mut groups = BTreeSet::new();
-        loader.each_family(
-            sessions,
-            |family| self.renew(&family),
-            |changed| {
-                groups.extend(changed);
-                Ok(())
-            },
-        )?;
+        let mut groups = Groups::new();
+        let gather = |changed| {
+            groups.extend(changed);
+            Ok(())
+        };
+        loader.each_family(sessions, |family| self.renew(&family), gather)?;
         let summarize =
             |(index, group): (usize, String)| self.projections[index].summarize(&group, self.views);
         parallel::map(groups, summarize, |()| Ok(()))
     }
 
-    /// Gives the groups whose rows changed, each with the index of its projection.
-    fn renew(&self, family: &Family) -> Result<Vec<(usize, String)>> {
-        let mut shelves = Vec::new();
-        for session in family.members() {
-            for (index, projection) in self.projections.iter().enumerate() {
-                shelves.push(Shelf::open(self.views, (index, projection.name()), session)?);
-            }
-        }
-        let (prices, mut repriced) = (family.prices()?, BTreeSet::new());
-        for (chapter, placed) in shelves.iter().flat_map(|shelf| &shelf.chapters) {
-            if placed.unpriced.iter().any(|usage| prices.get(*usage).is_some()) {
-                repriced.insert(*chapter);
-            }
-        }
+    /// Gives the groups whose rows changed.
+    fn renew(&self, family: &Family) -> Result<Groups> {
+        let members = family.members().map(|session| Member::open(self, session));
+        let mut members = members.collect::<Result<Vec<_>>>()?;
+        let prices = family.prices()?;
+        let repriced: BTreeSet<_> = (members.iter().flat_map(Member::placed))
+            .filter(|(_, placed)| placed.unpriced.iter().any(|it| prices.get(*it).is_some()))
+            .map(|(chapter, _)| *chapter)
+            .collect();
         let is_due = |chapter: &Chapter| {
             chapter.may_have_changed(self.after)
                 || prices.corrected_at > self.after
@@ -68,105 +71,87 @@ impl Pass<'_> {
         };
         let derive = |passage: &Passage| Ok((passage.chapter, self.derive(passage)?));
         for (chapter, derived) in family.map_chapters(is_due, derive)? {
-            for (shelf, (rows, unpriced)) in shelves.iter_mut().zip(derived) {
-                shelf.replace(chapter, rows, unpriced)?;
-            }
+            members.iter_mut().zip(derived).try_for_each(|(it, new)| it.replace(chapter, new))?;
         }
-
         let (chapters, mut changed) =
-            (family.chapters().iter().map(|it| it.id).collect(), Vec::new());
-        for shelf in shelves {
-            let index = shelf.projection;
-            changed.extend(shelf.close(&chapters)?.into_iter().map(|group| (index, group)));
+            (family.chapters().iter().map(|it| it.id).collect(), Groups::new());
+        for member in members {
+            changed.append(&mut member.close(&chapters)?);
         }
         Ok(changed)
     }
 
-    /// In the order of the shelves. A member that has dissolved into another gets no rows.
-    fn derive(&self, passage: &Passage) -> Result<Vec<(Rows, Vec<Key>)>> {
-        let (sessions, mut derived) = (passage.sessions()?, Vec::new());
+    /// By member. One that has dissolved into another gets no rows.
+    fn derive(&self, passage: &Passage) -> Result<Vec<Derived>> {
+        let (sessions, mut all) = (passage.sessions()?, Vec::new());
         for member in passage.family.members() {
-            let session = sessions.iter().find(|session| session.key == member);
-            let requests = session.iter().filter(|it| !it.is_whole).flat_map(|it| it.requests());
-            let unpriced = requests.filter(|request| request.price.is_none());
-            let unpriced: Vec<_> = unpriced.map(|request| request.bill.usage_key()).collect();
-            for projection in self.projections {
-                let mut rows = Rows::default();
-                session.inspect(|session| projection.derive(session, &mut rows));
-                derived.push((rows, unpriced.clone()));
+            let mut derived = self.nothing();
+            if let Some(session) = sessions.iter().find(|session| session.key == member) {
+                let shares = self.projections.iter().zip(&mut derived.rows);
+                shares.for_each(|(projection, rows)| projection.derive(session, rows));
+                let unpriced =
+                    session.requests().filter(|it| !session.is_whole && it.price.is_none());
+                derived.unpriced = unpriced.map(|request| request.bill.usage_key()).collect();
             }
+            all.push(derived);
         }
-        Ok(derived)
+        Ok(all)
+    }
+
+    fn nothing(&self) -> Derived {
+        let rows = self.projections.iter().map(|_| Rows::default()).collect();
+        Derived { rows, unpriced: Vec::new() }
     }
 }
 
-/// One projection's rows for one session.
-struct Shelf<'a> {
-    views: &'a Views,
-    projection: usize,
-    key: (String, Key),
-    chapters: Chapters,
+/// One session's rows, while a pass replaces them.
+struct Member<'a> {
+    pass: &'a Pass<'a>,
+    session: Key,
+    shelves: Shelves,
     is_rearranged: bool,
-    changed_groups: BTreeSet<String>,
+    changed: Groups,
 }
 
-impl<'a> Shelf<'a> {
-    fn open(views: &'a Views, (projection, name): (usize, &str), session: Key) -> Result<Self> {
-        let (key, changed_groups) = ((name.to_owned(), session), BTreeSet::new());
-        let chapters = views.get(&PLACED, &key)?.unwrap_or_default();
-        Ok(Self { views, projection, key, chapters, is_rearranged: false, changed_groups })
+impl<'a> Member<'a> {
+    fn open(pass: &'a Pass, session: Key) -> Result<Self> {
+        let shelves = pass.views.get(&PLACED, &session)?.unwrap_or_default();
+        Ok(Self { pass, session, shelves, is_rearranged: false, changed: Groups::new() })
     }
 
-    fn replace(
-        &mut self,
-        chapter: Option<Key>,
-        Rows(rows): Rows,
-        unpriced: Vec<Key>,
-    ) -> Result<()> {
-        let places = rows.iter().map(|row| (row.table.to_owned(), row.group.clone()));
-        let placed = Placed { rows: places.collect(), unpriced };
-        let before = self.chapters.remove(&chapter).unwrap_or_default();
-        self.is_rearranged |= before != placed;
-        let kept: BTreeSet<_> = placed.rows.iter().collect();
-        let gone = before.rows.into_iter().filter(|place| !kept.contains(place));
-        for (table, group) in gone {
-            self.write(&table, (group, chapter), None)?;
-        }
-        for row in rows {
-            self.write(row.table, (row.group, chapter), Some(row.value))?;
-        }
-        if placed != Placed::default() {
-            self.chapters.insert(chapter, placed);
-        }
-        Ok(())
+    /// By the projections of this pass.
+    fn placed(&self) -> impl Iterator<Item = (&Option<Key>, &Placed)> {
+        self.pass.projections.iter().filter_map(|it| self.shelves.get(it.name())).flatten()
     }
 
-    fn write(
-        &mut self,
-        table: &str,
-        (group, chapter): (String, Option<Key>),
-        value: Option<Vec<u8>>,
-    ) -> Result<()> {
-        self.views.write(table, &row_key(&group, self.key.1, chapter), value)?;
-        self.changed_groups.insert(group);
+    fn replace(&mut self, chapter: Option<Key>, derived: Derived) -> Result<()> {
+        for (index, Rows(rows)) in derived.rows.into_iter().enumerate() {
+            let places = rows.iter().map(|row| (row.table.to_owned(), row.group.clone()));
+            let placed = Placed { rows: places.collect(), unpriced: derived.unpriced.clone() };
+            let shelf = self.shelves.entry(self.pass.projections[index].name().into()).or_default();
+            let before = shelf.remove(&chapter).unwrap_or_default();
+            self.is_rearranged |= before != placed;
+            let mut write = |table: &str, group: String, value| {
+                let key = row_key(&group, self.session, chapter);
+                self.changed.insert((index, group));
+                self.pass.views.write(table, &key, value)
+            };
+            let kept: BTreeSet<_> = placed.rows.iter().collect();
+            let mut gone = before.rows.into_iter().filter(|place| !kept.contains(place));
+            gone.try_for_each(|(table, group)| write(&table, group, None))?;
+            rows.into_iter().try_for_each(|row| write(row.table, row.group, Some(row.value)))?;
+            shelf.extend((placed != Placed::default()).then_some((chapter, placed)));
+        }
         Ok(())
     }
 
     /// Clears out the chapters that are no more.
-    fn close(mut self, chapters: &BTreeSet<Option<Key>>) -> Result<BTreeSet<String>> {
-        let gone = self.chapters.keys().filter(|chapter| !chapters.contains(chapter));
-        for chapter in Vec::from_iter(gone.copied()) {
-            self.replace(chapter, Rows::default(), Vec::new())?;
-        }
+    fn close(mut self, chapters: &BTreeSet<Option<Key>>) -> Result<Groups> {
+        let known: BTreeSet<_> = self.placed().map(|(chapter, _)| *chapter).collect();
+        known.difference(chapters).try_for_each(|gone| self.replace(*gone, self.pass.nothing()))?;
         if self.is_rearranged {
-            self.views.set(&PLACED, &self.key, Some(&self.chapters).filter(|it| !it.is_empty()))?;
+            self.pass.views.put(&PLACED, &self.session, &self.shelves)?;
         }
-        Ok(self.changed_groups)
+        Ok(self.changed)
     }
-}
-
-/// For a projection whose tables are dropped.
-pub(super) fn forget_places(views: &Views, projection: &str) -> Result<()> {
-    let placed = views.copy(PLACED.name, &codec::encode(projection))?;
-    placed.into_iter().try_for_each(|(key, _)| views.write(PLACED.name, &key, None))
 }

@@ -14,6 +14,9 @@ use crate::{Error, Result, Table, Views, catalog, journal, parallel};
 
 const CHECKPOINTS: Table<String, Checkpoint> = Table::new("runner/checkpoints");
 
+/// The owner of what the edges keep in the views, which no replay could bring back.
+const EDGES_CACHE: &str = "cache";
+
 /// Events are folded in batches of about this many encoded bytes, which bounds memory.
 const BATCH_BYTES: u64 = 4 << 20;
 
@@ -34,7 +37,7 @@ impl Checkpoint {
 fn tuning(projection: &dyn Projection) -> Option<Key> {
     match projection.feed() {
         Feed::Events => projection.tuning(),
-        _ => Some(Key::of(codec::encode(&(projection.tuning(), Scale::STANDARD)))),
+        _ => Some(codec::digest(&(projection.tuning(), Scale::STANDARD))),
     }
 }
 
@@ -121,9 +124,10 @@ pub fn reset(views: &Views, names: &[String]) -> Result<()> {
     {
         return Err(Error::unknown("view", name, known()));
     }
-    let named = |known: &&str| {
-        names.is_empty() || names.iter().any(|name| name.eq_ignore_ascii_case(known))
-    };
+    if names.is_empty() {
+        return views.drop_tables(|owner| owner != EDGES_CACHE);
+    }
+    let named = |known: &&str| names.iter().any(|name| name.eq_ignore_ascii_case(known));
     known().filter(named).try_for_each(|name| discard(views, name))
 }
 
@@ -165,7 +169,6 @@ fn discard_unusable(log: &Snapshot, views: &Views) -> Result<()> {
 }
 
 fn discard(views: &Views, name: &str) -> Result<()> {
-    derive::forget_places(views, name)?;
     views.remove(&CHECKPOINTS, &name.to_owned())?;
     let is_catalog = name == catalog::Sessions.name();
     views.drop_tables(|owner| owner == name || (is_catalog && owner == session::CACHE))
