@@ -8,6 +8,7 @@ pub mod detectors;
 mod hotspot;
 mod ledger;
 mod lessons;
+mod lookup;
 mod norms;
 mod opportunity;
 pub(crate) mod outline;
@@ -21,11 +22,12 @@ pub use detectors::{Evidence, Kind};
 pub use hotspot::{Confidence, Digest, FLOOR, Hotspot, Provenances, Tally};
 pub use ledger::Waste;
 pub use lessons::{Lessons, SlowCommand, Trap};
+pub use lookup::{
+    digest, each_occurrence, each_signature, hotspots, lessons, medians, signatures, signatures_in,
+    timed_calls, tools,
+};
 pub use norms::Median;
 pub use opportunity::{History, Subject, Unit, histories};
 pub use signature::{Origin, Signature, Spot, Target};
 pub use sweep::{Settings, is_outdated, sweep};
-pub use view::{
-    Friction, digest, each_occurrence, each_signature, each_signature_in, hotspots, lessons,
-    medians, signatures, timed_calls, tools,
-};
+pub use view::Friction;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::scene::{self, Scene};
 use super::signature::excerpt;
-use super::{Kind, Spot, Target, view};
+use super::{Kind, Spot, Target, lookup};
 use crate::text::Excerpt;
 use crate::{Result, Views, findings};
 
@@ -61,7 +61,7 @@ pub fn histories(
     let mut histories: BTreeMap<Key, History> = BTreeMap::new();
     let Some(kind) = subject.kind() else { return Ok(histories) };
     let mut is_file = false;
-    view::each_occurrence(
+    lookup::each_occurrence(
         views,
         |other| other == project,
         |spot| subject.covers(spot),
@@ -73,7 +73,7 @@ pub fn histories(
     // A kind that is counted per call is counted per read where its subject is one file.
     let of_one_file = is_file && matches!(subject, Subject::Hotspot { .. });
     let counted = if of_one_file { Unit::Read } else { kind.unit() };
-    view::each_opportunities(views, project, |session, all| {
+    lookup::each_opportunities(views, project, |session, all| {
         for Opportunities { unit, tool, target, times } in all {
             if unit == Unit::Request {
                 histories.entry(session).or_default().requests.extend(&times);

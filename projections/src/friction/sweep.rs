@@ -4,7 +4,7 @@ use ratchet_events::Snapshot;
 use ratchet_events::verdict::{Detectors, Swept};
 use serde::Deserialize;
 
-use super::{Kind, hotspot, ledger, scene, view};
+use super::{Kind, hotspot, ledger, lookup, scene};
 use crate::journal::{self, Sweep};
 use crate::{Result, Views, catalog, findings, runner};
 
@@ -39,9 +39,9 @@ pub fn sweep(log: &Snapshot, views: &Views, settings: &Settings) -> Result<Optio
     }
     let through = log.head().position;
     runner::derive_sessions(log, views, through)?;
-    let digest = view::digest_with(views, registered_tools.clone(), |_| true)?;
+    let digest = lookup::digest_with(views, registered_tools.clone(), |_| true)?;
     let (dropped_shapes, dropped_signatures) = digest.dropped_counts();
-    let changed = findings::changes(views, view::spread(views, registered_tools.clone())?)?;
+    let changed = findings::changes(views, lookup::spread(views, registered_tools.clone())?)?;
     Ok(Some(Swept {
         through,
         detectors: if last.is_some() { Detectors::default() } else { detectors() },

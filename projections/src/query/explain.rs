@@ -100,11 +100,13 @@ impl Query for Explain {
                 context.views,
                 |other| other == project.as_deref(),
                 |other| other == spot,
+                |_| true,
             )?,
             Named::Finding(Finding { shape, .. }) => friction::signatures(
                 context.views,
                 |_| true,
                 |spot| spot.kind.name() == shape.kind && findings::shape_of(spot) == *shape,
+                |_| true,
             )?,
         };
         let signatures: Vec<_> =

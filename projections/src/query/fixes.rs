@@ -143,6 +143,7 @@ pub fn declare(
                 context.views,
                 |_| true,
                 |spot| findings::shape_of(spot) == finding.shape,
+                |_| true,
             )?;
             (
                 FixSubject::Finding(finding.shape),

@@ -92,20 +92,19 @@ impl Selection {
         )
     }
 
+    pub fn signatures(&self, views: &Views) -> Result<Vec<(Rc<Origin>, Signature)>> {
+        let admits = |project: Option<&str>| self.projects.admits(project);
+        friction::signatures(views, admits, |spot| self.admits(spot), |at| self.covers(at))
+    }
+
     /// The selected signatures of these sessions.
     pub fn signatures_in(
         &self,
         views: &Views,
         sessions: &BTreeSet<Key>,
     ) -> Result<Vec<(Rc<Origin>, Signature)>> {
-        let mut signatures = Vec::new();
-        let keep = |origin: &Rc<Origin>, signature: Signature| {
-            if self.admits(&signature.spot) && self.covers(signature.at) {
-                signatures.push((Rc::clone(origin), signature));
-            }
-        };
-        friction::each_signature_in(views, |it| self.projects.admits(it), sessions, keep)?;
-        Ok(signatures)
+        let wanted = |it: &Signature| self.admits(&it.spot) && self.covers(it.at);
+        friction::signatures_in(views, |project| self.projects.admits(project), sessions, wanted)
     }
 }
 

@@ -127,9 +127,7 @@ impl Hotspots {
 /// Stored summaries cover all time, so a question about a period goes back to the signatures.
 fn digest(selection: &Selection, context: &Context) -> Result<Digest> {
     if selection.period.is_some() {
-        let mut sessions = BTreeSet::new();
-        selection.each_occurrence(context.views, |it, _, _| _ = sessions.insert(it.session))?;
-        let signatures = selection.signatures_in(context.views, &sessions)?;
+        let signatures = selection.signatures(context.views)?;
         return Ok(Digest::of(signatures.iter().map(|(origin, signature)| (&**origin, signature))));
     }
     let mut digest = friction::digest(context.views, |project| selection.projects.admits(project))?;

@@ -147,7 +147,7 @@ impl Story {
         if self.model == "known" {
             let buckets =
                 std::array::from_fn(|bucket| u128::from(self.tokens[bucket] * RATES[bucket]));
-            let usage = Key::of(codec::encode(&(step, Some(began), &usage)));
+            let usage = codec::digest(&(step, Some(began), &usage));
             self.prices.push(Assignment { usage, price: Some((0, Amounts { buckets, fees: 0 })) });
         }
         self.push(began, Body::Request(Request { step: Some(step), ..Request::new(step, usage) }));
@@ -274,7 +274,7 @@ impl Store {
     }
 
     pub fn all(&self) -> Vec<Signature> {
-        let signatures = friction::signatures(&self.views, |_| true, |_| true).unwrap();
+        let signatures = friction::signatures(&self.views, |_| true, |_| true, |_| true).unwrap();
         signatures.into_iter().map(|(_, signature)| signature).collect()
     }
 

@@ -143,12 +143,7 @@ fn signatures_of(
     projects: &BTreeSet<String>,
     context: &Context,
 ) -> Result<Vec<signatures::Row>> {
-    let mut rows = Vec::new();
-    friction::each_signature_in(
-        context.views,
-        |project| project.is_none_or(|project| projects.contains(project)),
-        &[session].into(),
-        |origin, signature| rows.push(signatures::Row::new(origin, &signature)),
-    )?;
-    Ok(rows)
+    let admits = |project: Option<&str>| project.is_none_or(|project| projects.contains(project));
+    let found = friction::signatures_in(context.views, admits, &[session].into(), |_| true)?;
+    Ok(found.iter().map(|(origin, signature)| signatures::Row::new(origin, signature)).collect())
 }
