@@ -68,11 +68,11 @@ pub fn restore(reader: &Reader, request: &Request) -> Result<Vec<Restored>> {
     require_views(reader)?;
     let owner = request.session.map(|session| Owner::of(reader, session)).transpose()?;
     let mut by_path: BTreeMap<String, Vec<(Key, Source)>> = BTreeMap::new();
-    for (key, known) in catalog::generations(&reader.views)? {
+    catalog::each_generation(&reader.views, |key, known| {
         for home_path in BTreeSet::from_iter(known.home_paths) {
             by_path.entry(home_path).or_default().push((key, known.source.clone()));
         }
-    }
+    })?;
     let mut files = Vec::new();
     for (path, generations) in by_path {
         if owner.as_ref().is_none_or(|owner| generations.iter().any(|it| owner.has(it))) {

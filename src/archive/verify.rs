@@ -76,13 +76,13 @@ impl Verdict {
 fn replay_and_compare(reader: &Reader) -> Result<Verdict> {
     let (log, fresh) = (&reader.log, replay_in_scratch(&reader.log)?);
     let (events, mut captured_bytes, mut damaged) = (log.head().position, 0, Vec::new());
-    let unpack = |(generation, _)| -> Result<_> {
+    let unpack = |generation| -> Result<_> {
         let pieces = catalog::pieces(&fresh, generation)?;
         Ok(catalog::bytes_from(log, &pieces, 0)
             .map(|bytes| bytes.map(|bytes| bytes.len() as u64))
             .sum::<Result<u64, _>>())
     };
-    parallel::map(catalog::generations(&fresh)?, unpack, |unpacked| {
+    parallel::map(catalog::generation_keys(&fresh)?, unpack, |unpacked| {
         match unpacked {
             Ok(bytes) => captured_bytes += bytes,
             Err(LogError::Damaged { position, cause }) => damaged.push((position, cause)),

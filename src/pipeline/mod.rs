@@ -22,6 +22,7 @@ pub use self::extra_roots::scan_with_extra_roots;
 pub(crate) use self::normalize::Normalizer;
 pub use self::normalize::{Scope, normalize};
 pub use self::price::price;
+pub use self::stamps::copy_stamps;
 pub use self::sweep::sweep;
 pub use self::tail::tail;
 use crate::Result;

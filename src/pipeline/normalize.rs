@@ -34,7 +34,7 @@ pub fn normalize(writer: &mut Writer, scope: Scope) -> Result<u64> {
     let (snapshot, views) = (log.snapshot().clone(), &*views);
     let generations: Vec<_> = match scope {
         Scope::Unread => catalog::unread(views)?.into_iter().collect(),
-        Scope::Everything => catalog::generations(views)?.into_iter().map(|(key, _)| key).collect(),
+        Scope::Everything => catalog::generation_keys(views)?,
     };
     let work = |generation, emit: Emit<Result<Read>>| {
         if let Err(error) = read_generation(&snapshot, views, generation, scope, emit) {

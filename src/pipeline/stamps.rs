@@ -128,3 +128,8 @@ pub fn record(views: &Views, stamps: Vec<(u64, Stamp)>) -> Result<()> {
 pub fn digest(harness: &str, path: &Path) -> u64 {
     xxh3_64(path.as_os_str().as_bytes()) ^ xxh3_64(harness.as_bytes())
 }
+
+/// For a log that holds all that the other did, so that its sources are not compared again.
+pub fn copy_stamps(from: &Views, to: &Views) -> Result<()> {
+    record(to, Stamps::load(from)?.0.into_iter().collect())
+}

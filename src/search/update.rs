@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use ratchet_events::{Key, Position, Snapshot};
 use ratchet_projections::session::{Chapter, Family, Loader, Passage};
 use ratchet_projections::{Views, catalog};
+use tantivy::indexer::LogMergePolicy;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocSet, Index, IndexWriter, Searcher, TERMINATED};
 
@@ -14,6 +15,8 @@ use crate::transcript::{self, Detail, Entry, Role};
 
 /// What the writer gathers before it writes a segment.
 const BUFFER_BYTES: usize = 32 << 20;
+/// A merge maps all its segments at once, so larger ones than this are left as they are.
+const MERGED_DOCUMENTS: usize = 50_000;
 /// Of a longer error, so much of each end is kept.
 const ERROR_END_BYTES: usize = 8 << 10;
 
@@ -27,6 +30,9 @@ pub fn sessions(folder: &Folder, index: &Index, indexed: Position) -> Result<Ind
         before: index::searcher(index)?,
         after: catalog::unmoved_through(views, indexed)?,
     };
+    let mut merging = LogMergePolicy::default();
+    merging.set_max_docs_before_merge(MERGED_DOCUMENTS);
+    update.writer.set_merge_policy(Box::new(merging));
     let (changed, mut done, mut failure) = (catalog::sessions_changed(views, indexed)?, 0, None);
     let renew = |family: Family| Ok(update.family(&family).map(|()| family.members().count()));
     Loader::new(log, views).each_family(&changed, renew, |renewed| {

@@ -15,5 +15,6 @@ pub use sessions::{
 };
 pub use sources::{
     Generation, HarnessCoverage, Piece, Reading, Sources, bytes_from, counts_by_time, coverage,
-    generation, generations, generations_named, pieces, reading, unread, watched_roots,
+    each_generation, generation, generation_keys, generations_named, pieces, reading, unread,
+    watched_roots,
 };

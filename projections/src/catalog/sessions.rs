@@ -66,7 +66,7 @@ impl Projection for Sessions {
 
     /// How long sessions were cut is remembered for as long as this view stands.
     fn tuning(&self) -> Option<Key> {
-        Some(Key::of(codec::encode(&Scale::STANDARD)))
+        Some(codec::digest(&Scale::STANDARD))
     }
 
     fn feed(&self) -> Feed {

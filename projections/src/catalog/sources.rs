@@ -243,8 +243,15 @@ pub fn generation(views: &Views, key: Key) -> Result<Option<Generation>> {
     views.get(&GENERATIONS, &key)
 }
 
-pub fn generations(views: &Views) -> Result<Vec<(Key, Generation)>> {
-    views.all(&GENERATIONS)
+/// `visit` must not use the views.
+pub fn each_generation(views: &Views, visit: impl FnMut(Key, Generation)) -> Result<()> {
+    views.each(&GENERATIONS, visit)
+}
+
+/// For work on all of them, which need not hold all their paths meanwhile.
+pub fn generation_keys(views: &Views) -> Result<Vec<Key>> {
+    let mut keys = Vec::new();
+    each_generation(views, |key, _| keys.push(key)).map(|()| keys)
 }
 
 /// Oldest first.

@@ -45,6 +45,7 @@ pub fn forget(
     let draft = store.empty_draft(&turn)?;
     draft.store.write(|writer| {
         rewrite(&old, &plan, writer)?;
+        pipeline::copy_stamps(&old.views, &writer.views)?;
         take_in(writer)?;
         if journal::last_sweep(&old.views)?.is_some() {
             pipeline::sweep(writer)?;

@@ -66,11 +66,11 @@ pub fn plan(subject: &Subject, context: &Context) -> Result<Plan> {
         log,
         views,
         (&plan.tombstone, &chosen),
-        catalog::generations(views)?,
-        |key, known, mut survey| {
+        catalog::generation_keys(views)?,
+        |key, _, mut survey| {
             let sessions = std::mem::take(&mut survey.sessions);
             lineages.push((std::mem::take(&mut survey.named_in_header), sessions.clone()));
-            suspects.push((key, known, survey.lines > 0 || !survey.charges.is_empty(), sessions));
+            suspects.push((key, survey.lines > 0 || !survey.charges.is_empty(), sessions));
             all.absorb(survey);
         },
     )?;
@@ -89,8 +89,8 @@ pub fn plan(subject: &Subject, context: &Context) -> Result<Plan> {
     Arc::make_mut(&mut plan.tombstone).absorb(&plan.forgotten);
 
     let tombstone = Arc::clone(&plan.tombstone);
-    let suspects = suspects.into_iter().filter_map(|(key, known, loses, sessions)| {
-        (loses || sessions.iter().any(|&key| tombstone.kin.contains(key))).then_some((key, known))
+    let suspects = suspects.into_iter().filter_map(|(key, loses, sessions)| {
+        (loses || sessions.iter().any(|&key| tombstone.kin.contains(key))).then_some(key)
     });
     survey(log, views, (&tombstone, &chosen), suspects.collect(), |key, known, survey| {
         if survey.lines > 0 {
@@ -239,10 +239,11 @@ fn survey(
     log: &Snapshot,
     views: &Views,
     (tombstone, chosen): (&Arc<Forgotten>, &Digests),
-    generations: Vec<(Key, Generation)>,
+    generations: Vec<Key>,
     mut consume: impl FnMut(Key, Generation, Survey),
 ) -> Result<()> {
-    let work = |(key, known): (Key, Generation)| {
+    let work = |key| {
+        let Some(known) = catalog::generation(views, key)? else { return Ok(None) };
         let pieces = catalog::pieces(views, key)?;
         let mut runs = Runs::new(content::stream(log, &pieces));
         let (mut sieve, mut survey) = (Sieve::new(tombstone, &known.source), Survey::default());
@@ -251,10 +252,10 @@ fn survey(
         }
         (survey.kin, survey.sessions) = (sieve.kin, sieve.sessions);
         survey.named_in_header = sieve.named_in_header;
-        Ok((key, known, survey))
+        Ok(Some((key, known, survey)))
     };
-    parallel::map(generations, work, |(key, known, survey)| {
-        consume(key, known, survey);
+    parallel::map(generations, work, |surveyed| {
+        surveyed.into_iter().for_each(|(key, known, survey)| consume(key, known, survey));
         Ok(())
     })
 }

@@ -8,7 +8,7 @@ use ratchet_events::archive::Forgotten;
 use ratchet_events::capture::Source;
 use ratchet_events::time::Millis;
 use ratchet_events::{Event, Key, Snapshot};
-use ratchet_projections::catalog::{self, Generation, Piece};
+use ratchet_projections::catalog::{self, Piece};
 use ratchet_projections::parallel::{self, Emit};
 use ratchet_projections::{Views, archive};
 
@@ -25,19 +25,20 @@ type Appended = Result<(Millis, Event, Vec<u8>)>;
 /// Gives the number of new bytes. Each round takes one generation of each source, so that it is
 /// compared with all that came before it.
 pub(super) fn append(other: &Other, writer: &mut Writer) -> Result<u64> {
-    let mut rounds: BTreeMap<usize, Vec<(Key, Generation)>> = BTreeMap::new();
-    for (key, known) in catalog::generations(&other.views)? {
+    let mut rounds: BTreeMap<usize, Vec<Key>> = BTreeMap::new();
+    for key in catalog::generation_keys(&other.views)? {
+        let Some(known) = catalog::generation(&other.views, key)? else { continue };
         let Source { harness, name, .. } = &known.source;
         let namesakes = catalog::generations_named(&other.views, harness, name)?;
         let round = namesakes.iter().position(|&namesake| namesake == key).unwrap_or_default();
-        rounds.entry(round).or_default().push((key, known));
+        rounds.entry(round).or_default().push(key);
     }
     let (tombstone, mut new_bytes) = (archive::tombstone(&writer.views)?.map(Arc::new), 0);
     for generations in rounds.into_values() {
         let Writer { log, views, .. } = writer;
         let ours = Ours { log: log.snapshot().clone(), views, tombstone: tombstone.as_ref() };
-        let work = |(key, known), emit: Emit<Appended>| {
-            if let Err(error) = ours.take(other, key, &known, emit) {
+        let work = |key, emit: Emit<Appended>| {
+            if let Err(error) = ours.take(other, key, emit) {
                 emit(Err(error));
             }
         };
@@ -60,13 +61,8 @@ struct Ours<'a> {
 }
 
 impl Ours<'_> {
-    fn take(
-        &self,
-        other: &Other,
-        key: Key,
-        theirs: &Generation,
-        emit: Emit<Appended>,
-    ) -> Result<()> {
+    fn take(&self, other: &Other, key: Key, emit: Emit<Appended>) -> Result<()> {
+        let Some(theirs) = &catalog::generation(&other.views, key)? else { return Ok(()) };
         let (source, pieces) = (&theirs.source, catalog::pieces(&other.views, key)?);
         let at = content::captured_at(&other.log, &pieces)?;
         let open = || sifted(self.tombstone, source, content::stream(&other.log, &pieces));

@@ -35,7 +35,8 @@ fn every_captured_file_comes_back_identical() {
     each_home(|sandbox, home| {
         let (found, copy) = (restored(sandbox), sandbox.path("copy"));
         let views = Store::locate(Some(sandbox.store())).unwrap().peek().unwrap().views;
-        for (_, known) in catalog::generations(&views).unwrap() {
+        for key in catalog::generation_keys(&views).unwrap() {
+            let known = catalog::generation(&views, key).unwrap().unwrap();
             for (path, home_path) in known.paths.iter().zip(&known.home_paths) {
                 if known.source.form == Form::Rows {
                     assert!(found.contains_key(&PathBuf::from(format!("{home_path}.jsonl"))));

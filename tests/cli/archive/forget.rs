@@ -25,7 +25,7 @@ fn holds(sandbox: &Sandbox, secret: &str) -> bool {
             contents.push(format!("{:?}", normalized.facts().unwrap()).into_bytes());
         }
     }
-    for (generation, _) in catalog::generations(&store.views).unwrap() {
+    for generation in catalog::generation_keys(&store.views).unwrap() {
         let pieces = catalog::pieces(&store.views, generation).unwrap();
         contents
             .push(catalog::bytes_from(&store.log, &pieces, 0).flat_map(Result::unwrap).collect());

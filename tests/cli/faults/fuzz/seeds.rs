@@ -48,7 +48,8 @@ pub static SEEDS: LazyLock<Seeds> = LazyLock::new(|| {
 
     let reader = Store::locate(Some(sandbox.store())).unwrap().peek().unwrap();
     let mut transcripts = vec![antigravity_rows()];
-    for (key, known) in catalog::generations(&reader.views).unwrap() {
+    for key in catalog::generation_keys(&reader.views).unwrap() {
+        let known = catalog::generation(&reader.views, key).unwrap().unwrap();
         let pieces = catalog::pieces(&reader.views, key).unwrap();
         let bytes = catalog::bytes_from(&reader.log, &pieces, 0).next().unwrap().unwrap();
         let lines =
