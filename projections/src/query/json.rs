@@ -1,11 +1,26 @@
 //! JSON that is safe to print: JSON itself lets some control characters through.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
 use crate::text::is_unprintable;
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// A value of any type, to be written without holding all its text.
+pub trait Json {
+    fn write_line(&self, out: &mut dyn Write) -> io::Result<()>;
+}
+
+impl<T: Serialize> Json for T {
+    fn write_line(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+        write_json(&mut out, self)?;
+        writeln!(out).and_then(|()| out.flush())
+    }
+}
 
 /// On one line.
 pub fn to_json(value: &impl Serialize) -> String {

@@ -39,7 +39,7 @@ use serde_json::{Map, Value};
 
 pub use self::context::{Context, ProjectFilter};
 pub use self::envelope::{Answer, Caveat, Envelope, Floor, Meta, Severity};
-pub use self::json::{to_json, write_json};
+pub use self::json::{Json, to_json, write_json};
 pub use self::scope::{Days, Scope};
 use crate::{Error, Result};
 
@@ -103,19 +103,19 @@ pub enum Tool {
     Withheld,
 }
 
-/// A [`Query`] with its types erased. Answers are the envelope as JSON text.
+/// A [`Query`] with its types erased. Answers are the envelope as JSON.
 pub struct Registered {
     pub name: &'static str,
     pub about: &'static str,
     pub tool: Tool,
     pub add_flags: fn(clap::Command) -> clap::Command,
     pub schema: fn() -> schemars::Schema,
-    pub ask_with_flags: fn(&clap::ArgMatches, &Context) -> Result<String>,
+    pub ask_with_flags: fn(&clap::ArgMatches, &Context) -> Result<Box<dyn Json>>,
     ask_with_json: fn(Value, &Context) -> Result<String>,
 }
 
 impl Registered {
-    pub const fn of<Q: Query>() -> Self {
+    pub const fn of<Q: Query + 'static>() -> Self {
         Self {
             name: Q::NAME,
             about: Q::ABOUT,
@@ -123,9 +123,11 @@ impl Registered {
             add_flags: <Q::Params as clap::Args>::augment_args,
             schema: || schemars::schema_for!(Q::Params),
             ask_with_flags: |flags, context| {
-                ask::<Q>(clap::FromArgMatches::from_arg_matches(flags), context)
+                Ok(Box::new(ask::<Q>(clap::FromArgMatches::from_arg_matches(flags), context)?))
             },
-            ask_with_json: |json, context| ask::<Q>(serde_json::from_value(json), context),
+            ask_with_json: |json, context| {
+                Ok(ask::<Q>(serde_json::from_value(json), context)?.to_json())
+            },
         }
     }
 
@@ -140,9 +142,12 @@ impl Registered {
     }
 }
 
-fn ask<Q: Query>(params: Result<Q::Params, impl ToString>, context: &Context) -> Result<String> {
+fn ask<Q: Query>(
+    params: Result<Q::Params, impl ToString>,
+    context: &Context,
+) -> Result<Envelope<Q::Row, Q::Summary>> {
     let params = params.map_err(|error| Error::bad_parameter(error.to_string(), None))?;
-    Ok(Q::ask(&params, context)?.to_json())
+    Q::ask(&params, context)
 }
 
 pub fn by_name(name: &str) -> Option<&'static Registered> {

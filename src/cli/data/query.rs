@@ -14,7 +14,8 @@ pub struct Query {
 
 impl Query {
     pub fn run(self, app: &App) -> Result<()> {
-        output::print(&app.read(|context| (self.definition.ask_with_flags)(&self.flags, context))?)
+        let answer = app.read(|context| (self.definition.ask_with_flags)(&self.flags, context))?;
+        answer.write_line(&mut std::io::stdout().lock()).map_err(output::output_error)
     }
 }
 
