@@ -86,7 +86,7 @@ class Home:
     def rows(self, query: str) -> list[dict[str, Any]]:
         return list(json.loads(self.run("query", *query.split()))["rows"])
 
-    def fill(self, name: str, corpus: Corpus) -> Iterator[Row]:
+    def fill(self, name: str, corpus: Corpus, ccusage: Callable[[], Sample]) -> Iterator[Row]:
         runs = []
         for file in HOMES[name](corpus):
             append(self.bench.home, file)
@@ -95,6 +95,10 @@ class Home:
         self.bench.warm()
         if not runs:
             yield "run, the first", self.bench.first_run(self.ratchet)
+            self.bench.chill()
+            yield "run, the first, from disk", self.bench.first_run(self.ratchet)
+            self.bench.chill()
+            yield "ccusage daily, from disk", ccusage()
 
     def choose_examples(self) -> Path:
         """The Claude Code session with the most requests, and the commonest hotspot."""
@@ -130,16 +134,16 @@ class Home:
                 needed = tool["inputSchema"].get("required", [])
                 arguments = {name: required[name].format(**self.names) for name in needed}
                 call = partial(mcp.request, "tools/call", name=tool["name"], arguments=arguments)
-                yield f"MCP {tool['name'].removeprefix('ratchet_')}", repeated(partial(timed, call))
+                yield f"{tool['name'].removeprefix('ratchet_')}, over MCP", repeated(partial(timed, call))
 
     def pages(self) -> Iterator[Row]:
         with Server(self.ratchet, self.environment) as server:
             for name, path in pages(server, self.names["session"]).items():
-                yield f"GET {name}", repeated(partial(timed, partial(server.text, path)))
+                yield f"{name}, the page", repeated(partial(timed, partial(server.text, path)))
 
     def measure(self, name: str, corpus: Corpus, programs: Path) -> Iterator[Row]:
-        yield from self.fill(name, corpus)
         ccusage = partial(self.bench.time, programs / "ccusage", peers.CCUSAGE, peer=True)
+        yield from self.fill(name, corpus, ccusage)
         yield "ccusage daily", repeated(ccusage)
         transcript = self.choose_examples()
         yield "search, the first", self.time("search test")
@@ -162,7 +166,7 @@ class Home:
 def label(command: str) -> str:
     for name, shown in {"out": "DIR", "other": "STORE", "moment": "TIME"}.items():
         command = command.replace(f"{{{name}}}", shown)
-    return command.format(hotspot="ID", session="ID", project="P")
+    return peers.label(command.format(hotspot="ID", session="ID", project="P"))
 
 
 def table(columns: dict[str, dict[str, str]]) -> None:
@@ -179,7 +183,7 @@ def sizes(bench: Bench, samples: dict[str, Sample]) -> dict[str, str]:
         "Store": f"{bench.store_bytes['ratchet'] / bench.source_bytes:.0%}",
         "Peak of the first run": f"{first:.0f} MB" if first else "",
         "Median peak of the verbs": f"{statistics.median(filter(None, ours.values())):.0f} MB",
-        "Highest peak": f"{ours[hungriest]:.0f} MB, `{label(hungriest).split()[0].rstrip(',')}`",
+        "Highest peak": f"{ours[hungriest]:.0f} MB, `{hungriest.split()[0].rstrip(',')}`",
         "Peak of `ccusage daily`": f"{samples['ccusage daily'].peak_mb:.0f} MB",
     }
 
@@ -198,7 +202,7 @@ def main() -> None:
             for command, sample in home.measure(name, corpus, options.peers.resolve()):
                 print(f"{name}: {command}: {sample} {sample.peak_mb:.0f} MB", file=sys.stderr)
                 samples[command] = sample
-            times[name] = {f"`{label(command)}`": str(it) for command, it in samples.items()}
+            times[name] = {label(command): str(it) for command, it in samples.items()}
             summaries[name] = sizes(home.bench, samples)
             if name == "2 GB" and options.rounds:
                 shutil.rmtree(home.bench.store)

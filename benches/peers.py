@@ -37,6 +37,8 @@ class Sample:
     peak_mb: float
 
     def __str__(self) -> str:
+        if self.seconds < 0.0005:
+            return "<1 ms"
         return f"{self.seconds:.2f} s" if self.seconds >= 0.5 else f"{self.seconds * 1000:.0f} ms"
 
 
@@ -55,6 +57,13 @@ class Bench:
     def warm(self) -> None:
         """Reading everything once puts it in the page cache for whoever goes first."""
         self.source_bytes = sum(len(path.read_bytes()) for path in self.home.rglob("*.jsonl"))
+
+    def chill(self) -> None:
+        """Takes the transcripts out of the page cache, as on a real first run."""
+        os.sync()
+        for path in self.home.rglob("*.jsonl"):
+            with path.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
     def time(self, program: Path, arguments: str, *, peer: bool = False) -> Sample:
         isolation = [shutil.which("unshare") or "unshare", "--net", "--map-root-user"]
@@ -100,6 +109,12 @@ class Bench:
             time.sleep(0.05)
 
         return grow
+
+
+def label(name: str) -> str:
+    """A command as code, and what follows its first comma as prose."""
+    command, comma, remark = name.partition(",")
+    return f"`{command}`{comma}{remark}"
 
 
 def size_of(path: Path) -> int:
@@ -173,7 +188,7 @@ def report(home: Path, options: argparse.Namespace) -> None:
     baseline = results["ccusage daily"].seconds
     print("| Command | Time | Speed against `ccusage daily` | Peak memory |\n|---|--:|--:|--:|")
     for name, it in results.items():
-        print(f"| `{name}` | {it} | {baseline / it.seconds:.2f}× | {it.peak_mb:.0f} MB |")
+        print(f"| {label(name)} | {it} | {baseline / it.seconds:.2f}× | {it.peak_mb:.0f} MB |")
     print(f"\nThe source is {bench.source_bytes / 1e9:.2f} GB.")
     for name, size in stores.items():
         if size:
