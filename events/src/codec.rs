@@ -5,6 +5,10 @@
 use bincode::config::{self, Config};
 use serde::{Deserialize, Serialize};
 
+use crate::Key;
+
+/// Most values are keys and short rows, which then never move as they grow.
+const USUAL_BYTES: usize = 64;
 /// Bounds what a damaged length prefix can make the decoder allocate.
 const MAX_VALUE_BYTES: usize = 1 << 30;
 
@@ -17,7 +21,15 @@ fn format() -> impl Config {
 }
 
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
-    bincode::serde::encode_to_vec(value, format()).expect("stored types have only sized sequences")
+    let mut bytes = Vec::with_capacity(USUAL_BYTES);
+    bincode::serde::encode_into_std_write(value, &mut bytes, format())
+        .expect("stored types have only sized sequences");
+    bytes
+}
+
+/// The key of a value's bytes.
+pub fn digest<T: Serialize + ?Sized>(value: &T) -> Key {
+    Key::of(encode(value))
 }
 
 pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, DecodeError> {

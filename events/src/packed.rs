@@ -16,7 +16,7 @@ const BULK: [CParameter; 4] = [
     CParameter::HashLog(14),
     CParameter::MinMatch(7),
 ];
-const BULK_BYTES: usize = 256 << 10;
+const BULK_BYTES: usize = 96 << 10;
 
 thread_local! {
     static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::new(LEVEL).expect("the level is valid"));

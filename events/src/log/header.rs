@@ -40,6 +40,10 @@ impl Header {
         if self.link(previous, payload) != self.hash {
             return Err(damaged(position, "its hash does not match the chain"));
         }
+        self.decode(position, payload)
+    }
+
+    pub fn decode(&self, position: Position, payload: &[u8]) -> Result<Recorded, LogError> {
         let event = Event::decode(self.format, payload).ok_or(LogError::Newer)?;
         Ok(Recorded {
             head: Head { position, hash: self.hash },

@@ -1,7 +1,7 @@
 //! The append-only log. There is no way to change or remove an event.
 //!
 //! Each event has a [`Header`] in an index table and its bytes in a [`Stream`]. Headers form a
-//! blake3 chain, which is checked whenever an event is read.
+//! blake3 chain, which is checked whenever another process's event is read.
 
 mod header;
 mod snapshot;
@@ -170,7 +170,7 @@ impl Log {
                 .extend(&transaction, pending.iter().map(|entry| entry.attachment.as_slice()))?;
         }
         transaction.commit()?;
-        self.snapshot = Snapshot::of(&self.database.begin_read()?, None)?;
+        self.snapshot.renew(&self.database.begin_read()?)?;
         self.pending_bytes = 0;
         Ok(())
     }

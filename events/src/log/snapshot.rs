@@ -32,6 +32,8 @@ pub struct Snapshot {
     tables: Option<Arc<Tables>>,
     committed: Head,
     pending: Vec<Arc<Entry>>,
+    /// This process linked the events after this itself, and need not check them again.
+    appended_after: Option<Position>,
 }
 
 struct Tables {
@@ -109,7 +111,10 @@ impl Snapshot {
                 .read(&self.tables(position)?.payloads, header.payload.0, header.payload.1)?
                 .into(),
         };
-        header.open(self.head_at(position - 1)?, &payload)
+        match self.appended_after {
+            Some(appended_after) if position > appended_after => header.decode(position, &payload),
+            _ => header.open(self.head_at(position - 1)?, &payload),
+        }
     }
 
     /// The events after `after`, up to and including `through`.
@@ -159,7 +164,14 @@ impl Snapshot {
         (self.committed.position, &self.pending)
     }
 
+    /// The log once what is pending has been committed.
+    pub(super) fn renew(&mut self, transaction: &ReadTransaction) -> Result<(), LogError> {
+        *self = Self { appended_after: self.appended_after, ..Self::of(transaction, None)? };
+        Ok(())
+    }
+
     pub(super) fn push(&mut self, entry: Arc<Entry>) {
+        self.appended_after.get_or_insert(self.committed.position);
         self.pending.push(entry);
     }
 

@@ -76,7 +76,8 @@ impl Stream {
     ) -> Result<Vec<u8>, E> {
         let (len, block_len) = (len as usize, self.block_len as u64);
         let (mut number, mut skip) = (offset / block_len, (offset % block_len) as usize);
-        let mut bytes = Vec::new();
+        // A damaged header may state any length.
+        let mut bytes = Vec::with_capacity(len.min(16 * self.block_len));
         while bytes.len() < len
             && let Some(block) = find(number)?
         {

@@ -33,7 +33,7 @@ impl Projection for Fixes {
 
     fn apply(&self, events: &[Recorded], views: &Views) -> Result<()> {
         events.iter().try_for_each(|recorded| match &recorded.event {
-            Event::FixDeclared(fix) => views.put(&FIXES, &Key::of(codec::encode(fix)), fix),
+            Event::FixDeclared(fix) => views.put(&FIXES, &codec::digest(fix), fix),
             _ => Ok(()),
         })
     }

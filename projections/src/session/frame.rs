@@ -124,7 +124,7 @@ impl Frame {
 
     /// Of all but the billing, which concerns one context alone.
     pub fn digest(&self) -> Key {
-        Key::of(codec::encode(&(&self.tops, &self.ranks, &self.summed, &self.headings)))
+        codec::digest(&(&self.tops, &self.ranks, &self.summed, &self.headings))
     }
 }
 

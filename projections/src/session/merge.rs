@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use ratchet_events::codec;
 use ratchet_events::fact::{Billing, Body};
-use ratchet_events::{Key, codec};
 
 use super::attribution::Roots;
 use super::credit::Claims;
@@ -108,9 +108,7 @@ fn marks<'a>(claims: &Claims<'a>) -> Vec<Claim<'a>> {
         Body::TurnEnded { key, .. } => Some((*key, 2)),
         Body::Compaction { key } => Some((*key, 3)),
         Body::Skill { key, .. } => Some((*key, 4)),
-        body => {
-            Some((Key::of(codec::encode(&(claim.member, claim.agent, claim.fact.at, body))), 5))
-        }
+        body => Some((codec::digest(&(claim.member, claim.agent, claim.fact.at, body)), 5)),
     });
     let mut marks = Vec::with_capacity(copies.len());
     // One record may give several kinds of fact under its one id.

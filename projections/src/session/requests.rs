@@ -26,7 +26,7 @@ pub struct Bill<'a> {
 impl Bill<'_> {
     /// Changes whenever anything does that the price depends on.
     pub fn usage_key(&self) -> Key {
-        Key::of(codec::encode(&(self.key, self.moment.at, &*self.usage)))
+        codec::digest(&(self.key, self.moment.at, &*self.usage))
     }
 
     /// It extends the main agent's conversation.

@@ -107,7 +107,7 @@ impl Reader<'_> {
         };
         *self.metered |= is_metered(&usage);
         // Two runs that agree in all else are still two, if they were billed differently.
-        let variant = usage.tokens.total().map(|_| Key::of(codec::encode(&usage.tokens)));
+        let variant = usage.tokens.total().map(|_| codec::digest(&usage.tokens));
         let request = Request::new(key, Usage { requests, ..usage });
         self.sink.push(Body::Request(Request { step: Some(key), variant, ..request }));
         Verdict::Measured

@@ -49,9 +49,9 @@ impl Reader<'_> {
 fn without_reminder(text: Escaped) -> Escaped {
     let mut raw = text.raw();
     while raw.trim_end_matches(r"\n").ends_with("</system-reminder>")
-        && let Some((before, _)) = raw.rsplit_once("<system-reminder>")
+        && let Some(start) = memchr::memmem::rfind(raw.as_bytes(), b"<system-reminder>")
     {
-        raw = before.trim_end_matches(r"\n");
+        raw = raw[..start].trim_end_matches(r"\n");
     }
     Escaped::new(raw)
 }

@@ -1,7 +1,7 @@
 //! A message's tokens and stated cost.
 
+use ratchet_events::codec;
 use ratchet_events::fact::{Body, Request, Tokens, Usage};
-use ratchet_events::{Key, codec};
 use serde::Deserialize;
 
 use super::Reader;
@@ -80,7 +80,7 @@ impl Reader<'_> {
         // Parallel subagents may start a request in the same millisecond.
         let stated =
             (tokens.input, tokens.cache_read, tokens.cache_write_5m, counts.output.tokens());
-        let variant = complete.then(|| Key::of(codec::encode(&stated)));
+        let variant = complete.then(|| codec::digest(&stated));
         let (id, step) = (id.excerpt(excerpt::NAME), Some(self.step));
         let request = Request::new(self.key(&["request", model.tag()]), usage);
         self.sink.push(Body::Request(Request { id, step, variant, complete, aside, ..request }));

@@ -59,7 +59,7 @@ pub(super) fn divide(
         }
     }
 
-    let whole = Key::of(codec::encode(&(&**members, frame.digest())));
+    let whole = codec::digest(&(&**members, frame.digest()));
     let drafts = drafts.into_iter().zip(&sites).filter(|(draft, _)| !draft.sources.is_empty());
     let chapters = drafts.map(|(Draft { sources, sum_of_keys }, lead)| {
         let (mut events, mut contexts, mut span) = (Vec::new(), Vec::new(), Span::default());
@@ -76,7 +76,7 @@ pub(super) fn divide(
         let is_main = lead.agent.is_none() && lead.home.stretch.is_some();
         Chapter {
             id: Some(lead.chapter),
-            digest: Key::of(codec::encode(&inputs)),
+            digest: codec::digest(&inputs),
             events,
             changed_at: Position::MAX,
             span,

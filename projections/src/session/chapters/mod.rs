@@ -105,7 +105,7 @@ impl Division {
         (events, through): (&[Position], Position),
         lines: u64,
     ) -> Result<Self> {
-        let (family, basis) = (members[0].0, Key::of(codec::encode(&(&**members, events))));
+        let (family, basis) = (members[0].0, codec::digest(&(&**members, events)));
         let before = match views.get(&DIVISIONS, &family)? {
             Some(stored) if stored.basis == basis => return Ok(stored),
             stored => stored.filter(|_| through == log.head().position),
@@ -155,7 +155,7 @@ fn contexts(harness: &str, facts: &Facts) -> Vec<Key> {
 }
 
 fn context(harness: &str, scope: &Scope) -> Key {
-    Key::of(codec::encode(&(harness, &scope.session, &scope.agent)))
+    codec::digest(&(harness, &scope.session, &scope.agent))
 }
 
 fn id(context: Key, stretch: Option<u64>) -> Key {

@@ -45,9 +45,7 @@ pub(super) fn keys(fact: &Fact, context: Key) -> Option<(Key, [Option<Key>; 2])>
         Body::Call(call) => Some((call.key, [Some(call.step), None])),
         Body::Result(result) => alone(result.call),
         Body::Sent(key) | Body::Started(key) => alone(*key),
-        body => {
-            alone(body.key().unwrap_or_else(|| Key::of(codec::encode(&(context, fact.at, body)))))
-        }
+        body => alone(body.key().unwrap_or_else(|| codec::digest(&(context, fact.at, body)))),
     }
 }
 
