@@ -6,6 +6,7 @@ use ratchet_events::{Key, codec};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::session::Session;
 use crate::views::decode;
 use crate::{Result, Views};
 
@@ -14,7 +15,8 @@ pub trait Join {
     /// Chapters come in no order that means anything.
     fn join(&mut self, other: Self);
 
-    /// Called after the last of them, such as to restore an order.
+    /// Works out what depends on the whole session, once all of it is here: before a short
+    /// session's row is stored, and after a long one's chapters are joined.
     fn settle(&mut self) {}
 }
 
@@ -31,8 +33,10 @@ pub struct SessionTable<V> {
 }
 
 /// The rows that one projection derives from one session, or from one chapter of it.
-#[derive(Default)]
-pub struct Rows(pub(crate) Vec<Row>);
+pub struct Rows {
+    is_whole: bool,
+    pub(crate) all: Vec<Row>,
+}
 
 pub(crate) struct Row {
     pub table: &'static str,
@@ -41,13 +45,20 @@ pub(crate) struct Row {
 }
 
 impl Rows {
-    pub fn put<V: Serialize>(
+    pub(crate) fn of(session: &Session) -> Self {
+        Self { is_whole: session.is_whole, all: Vec::new() }
+    }
+
+    pub fn put<V: Join + Serialize>(
         &mut self,
         table: &SessionTable<V>,
         group: impl Into<String>,
-        value: &V,
+        mut row: V,
     ) {
-        self.0.push(Row { table: table.name, group: group.into(), value: codec::encode(value) });
+        if self.is_whole {
+            row.settle();
+        }
+        self.all.push(Row { table: table.name, group: group.into(), value: codec::encode(&row) });
     }
 }
 

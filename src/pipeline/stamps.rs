@@ -129,7 +129,7 @@ pub fn digest(harness: &str, path: &Path) -> u64 {
     xxh3_64(path.as_os_str().as_bytes()) ^ xxh3_64(harness.as_bytes())
 }
 
-/// For a log that holds all that the other did, so that its sources are not compared again.
+/// For a log that was rewritten from another, and has all that it is to have of each source.
 pub fn copy_stamps(from: &Views, to: &Views) -> Result<()> {
     record(to, Stamps::load(from)?.0.into_iter().collect())
 }

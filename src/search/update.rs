@@ -76,7 +76,7 @@ impl Update<'_> {
         let mut held = HashSet::default();
         for session in passage.sessions()? {
             let entries = transcript::entries(self.store, passage, &session, Detail::Searchable)?;
-            for entry in entries.into_iter().filter_map(searchable) {
+            for entry in entries.into_iter().filter_map(|(_, entry)| searchable(entry)) {
                 let (harness, session_id) = (session.harness.into(), session.id.into());
                 let stored = Stored { harness, session_id, entry };
                 let (id, document) = self.fields.document(session.key, passage.chapter, &stored);

@@ -1,5 +1,6 @@
 //! A session in its own words: its merged facts, each with the whole text that it quotes.
 
+mod in_order;
 mod raw;
 mod reread;
 
@@ -14,6 +15,7 @@ use ratchet_projections::{Result, Views};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::in_order::each_entry;
 pub use self::raw::raw;
 use crate::text::whole::{Place, Wholes};
 
@@ -60,13 +62,14 @@ pub enum Detail {
     Searchable,
 }
 
-/// What is the session's own, in order: the main agent's first, then each subagent's.
+/// What is the session's own, in order: the main agent's first, then each subagent's. Each comes with
+/// the moment that it is ordered by, which for a result is its call's.
 pub fn entries(
     (log, views): (&Snapshot, &Views),
     passage: &Passage,
     session: &Session,
     detail: Detail,
-) -> Result<Vec<Entry>> {
+) -> Result<Vec<(Moment, Entry)>> {
     let mut wholes = wanted(session, detail);
     reread::gather(log, views, &passage.captures(session), &mut wholes)?;
     let teller = Teller { session, wholes, detail };
@@ -78,7 +81,9 @@ pub fn entries(
         told.sort_by_key(|(moment, _)| *moment);
         let agent = context.agent.map(safe);
         let of_agent = |entry| Entry { agent: agent.clone(), ..entry };
-        entries.extend(told.into_iter().flat_map(|(_, entries)| entries).map(of_agent));
+        for (moment, told) in told {
+            entries.extend(told.into_iter().map(|entry| (moment, of_agent(entry))));
+        }
     }
     Ok(entries)
 }

@@ -19,7 +19,7 @@ pub fn raw(
 ) -> Result<()> {
     let Some(session) = catalog::session_id(views, key)? else { return Ok(()) };
     let of_chapter = |passage: &Passage| {
-        let own = passage.sessions()?.into_iter().find(|own| own.key == key);
+        let own = passage.session(key)?;
         Ok(own
             .map(|own| (passage.captures(&own), Vec::from_iter(own.subagents().map(String::from)))))
     };

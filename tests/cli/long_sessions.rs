@@ -1,13 +1,14 @@
 //! Sessions that are long enough to be merged a chapter at a time.
 
-use ratchet::demo::{Act, Billed, Script};
+use ratchet::demo::{Act, Billed, Dialect, Script};
 use ratchet::store::Store;
+use ratchet_events::time::{self, MINUTE};
 use ratchet_projections::catalog::SessionId;
 use ratchet_projections::session::{Loader, Scale};
 use serde_json::{Value, json};
 
 use crate::activity::{call, columns, notify};
-use crate::sandbox::{Sandbox, session};
+use crate::sandbox::{Sandbox, at, session};
 
 const BILLED: Billed = Billed { input: 3, cache_read: 1_000, cache_write: 0, output: 20 };
 /// Each is a prompt and a response, so these fall just short of a long session.
@@ -110,4 +111,46 @@ fn a_price_that_comes_late_or_is_corrected_reaches_a_chapter_that_stood_still() 
         assert_eq!((cost * 1e6).round() as u64, (TURNS + 50) * BILLED.output * dollars);
     }
     sandbox.ok(&["verify"]);
+}
+
+#[test]
+fn orientation_counts_up_to_the_first_edit_in_whichever_chapter_that_is() {
+    let (sandbox, mut script) = (Sandbox::new(), session("s"));
+    let library = sandbox.write("library/.git/HEAD", "ref: refs/heads/main\n");
+    let library = library.ancestors().nth(2).unwrap().to_str().unwrap();
+    script.act(Act::read(&format!("{library}/a.rs"), 1, 9));
+    let mut helper = script.subagent("helper");
+    sandbox.save(helper.prompt("Do it").act(Act::read("b.rs", 1, 9)).act(Act::edit("b.rs")));
+    script.wait(MINUTE).act(Act::read("c.rs", 1, 9)).act(Act::read("d.rs", 1, 9));
+    talk(&mut script, 0..TURNS + 50);
+    turn_the_page(&sandbox, &mut script);
+    sandbox.save(script.act(Act::edit(&format!("{library}/a.rs"))));
+    sandbox.ok(&["run"]);
+    let of =
+        |project, field| sandbox.rows(&["query", "orientation", "-p", project])[0][field].take();
+    assert_eq!(of("/srv/app", "median_pre_edit_read_only_calls"), 2.0);
+    assert_eq!(of(library, "median_total_reads"), 1.0);
+}
+
+#[test]
+fn a_transcript_that_starts_over_is_shown_in_order_and_keeps_its_secrets_out_of_the_views() {
+    const SECRET: &str = "ghp_0123456789abcdefghijklmnopqrstuvwxyz";
+    let (sandbox, start) = (Sandbox::new(), at("2027-01-01T10:00:00Z"));
+    let mut script = Script::new(Dialect::Claude, "s", "/srv/app", start);
+    talk(script.prompt(&format!("Use {SECRET}")), 0..TURNS);
+    turn_the_page(&sandbox, &mut script);
+    talk(&mut script, TURNS..TURNS + 50);
+    sandbox.save(&script);
+    sandbox.ok(&["run"]);
+    let message = json!({ "role": "user", "content": "The newest" });
+    let newest = json!({ "type": "user", "sessionId": "s", "uuid": "newest", "message": message,
+        "timestamp": time::format(script.now() + MINUTE) });
+    sandbox.write(script.path(), format!("{newest}\n"));
+    let shown = sandbox.rows(&["show", "s"]);
+    assert_eq!(
+        (shown.len() as u64, &shown[shown.len() - 1]["text"]),
+        (2 * TURNS + 102, &json!("The newest"))
+    );
+    let views = std::fs::read(sandbox.store().join("views.redb")).unwrap();
+    assert_eq!(memchr::memmem::find(&views, SECRET.as_bytes()), None);
 }

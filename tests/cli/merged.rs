@@ -6,6 +6,7 @@ use ratchet::store::Store;
 use ratchet_events::fact::Usage;
 use ratchet_projections::catalog;
 use ratchet_projections::session::{Loader, Scale, Session};
+use ratchet_projections::text::Excerpt;
 
 use crate::sandbox::Sandbox;
 
@@ -31,8 +32,9 @@ pub fn assert_chapters_make_the_whole(sandbox: &Sandbox, lines: u64) {
 }
 
 fn heading(session: &Session) -> String {
+    let title = session.title.map(|title| Excerpt::new(title, usize::MAX));
     let urls = Vec::from_iter(session.pull_requests.iter().map(|it| &it.url));
-    format!("{} {:?}", session.id, (session.cwd, &session.project, session.title, urls))
+    format!("{} {:?}", session.id, (session.cwd, &session.project, title, urls))
 }
 
 fn contents(session: &Session) -> Vec<String> {

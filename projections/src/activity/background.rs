@@ -59,6 +59,7 @@ pub enum Status {
 /// A launch and its end may lie in different chapters, so they are matched once those are joined.
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
+    /// What the rest comes to, once it is settled.
     tasks: Vec<Task>,
     launches: Vec<Launch>,
     signs: Vec<(Mention, Sign)>,
@@ -125,10 +126,7 @@ pub(super) fn derive(session: &Session, rows: &mut Rows) {
         }
         record.last_requests.extend(context.requests.last().map(|it| (agent, it.bill.moment.at)));
     }
-    if session.is_whole {
-        record.settle();
-    }
-    rows.put(&TASKS, WHOLE, &record);
+    rows.put(&TASKS, WHOLE, record);
 }
 
 fn launches(session: &Session) -> Vec<Launch> {

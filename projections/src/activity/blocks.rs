@@ -105,7 +105,7 @@ pub(super) fn derive(session: &Session, rows: &mut Rows) {
     for (hour, work) in hours {
         days.entry(hour / DAY).or_default().insert((session.harness.to_owned(), hour), work);
     }
-    days.iter().for_each(|(day, hours)| rows.put(&BY_SESSION, day.to_string(), hours));
+    days.into_iter().for_each(|(day, hours)| rows.put(&BY_SESSION, day.to_string(), hours));
 }
 
 pub(super) fn summarize(day: i64, views: &Views) -> Result<()> {

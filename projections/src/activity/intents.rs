@@ -94,7 +94,7 @@ impl Projection for NamedIntents {
 pub(super) fn derive(session: &Session, rows: &mut Rows) {
     let work = work(session, |_, _| ());
     if !work.stretches.is_empty() {
-        rows.put(&SESSIONS, WHOLE, &work);
+        rows.put(&SESSIONS, WHOLE, work);
     }
 }
 

@@ -45,7 +45,7 @@ pub(super) fn derive(session: &Session, rows: &mut Rows) {
         }
     }
     if !uses.is_empty() {
-        rows.put(&USES, WHOLE, &uses);
+        rows.put(&USES, WHOLE, uses);
     }
 }
 

@@ -70,13 +70,13 @@ impl Projection for Friction {
                 harness: session.harness.to_owned(),
                 session_id: session.id.to_owned(),
             };
-            rows.put(&CANDIDATES, group(project), &Found { origin, signatures });
+            rows.put(&CANDIDATES, group(project), Found { origin, signatures });
         }
         for (project, timings) in timings(session) {
-            rows.put(&TIMINGS, group(project), &timings);
+            rows.put(&TIMINGS, group(project), timings);
         }
         for (project, opportunities) in opportunity::gather(&scenes) {
-            rows.put(&OPPORTUNITIES, group(project), &opportunities);
+            rows.put(&OPPORTUNITIES, group(project), opportunities);
         }
     }
 
@@ -115,7 +115,7 @@ impl Join for Found {
     fn settle(&mut self) {
         self.signatures.sort_by_key(|signature| (signature.at, signature.line));
         detectors::thin(&mut self.signatures, |signature| {
-            Some((signature.spot.clone(), signature.evidence.rank()?))
+            signature.evidence.rank().map(|rank| (signature.spot.clone(), rank))
         });
     }
 }

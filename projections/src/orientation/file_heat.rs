@@ -30,7 +30,7 @@ impl FileHeat {
 /// By path below `root`. Empty if no session edited the project.
 pub fn file_heat(views: &Views, root: &str) -> Result<BTreeMap<String, FileHeat>> {
     let mut heat = BTreeMap::<String, FileHeat>::new();
-    for (_, visit) in VISITS.all(views, root)?.into_iter().filter(|(_, it)| !it.is_censored()) {
+    for (_, visit) in VISITS.all(views, root)?.into_iter().filter(|(_, it)| it.is_editing()) {
         for (path, used) in visit.files {
             let file = heat.entry(path.to_string()).or_default();
             file.reads += used.reads;

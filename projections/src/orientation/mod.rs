@@ -49,12 +49,13 @@ impl Projection for Orientation {
     }
 
     fn derive(&self, session: &Session, rows: &mut Rows) {
-        visit::visits(session).for_each(|(project, visit)| rows.put(&VISITS, project, &visit));
+        visit::visits(session).for_each(|(project, visit)| rows.put(&VISITS, project, visit));
     }
 
     fn summarize(&self, project: &str, views: &Views) -> Result<()> {
         let visits: Vec<_> = VISITS.all(views, project)?.into_iter().map(|(_, it)| it).collect();
-        let profile = (!visits.is_empty()).then(|| Profile::of(&visits));
+        let counts = visits.iter().any(|visit| visit.is_editing() || visit.is_censored());
+        let profile = counts.then(|| Profile::of(&visits));
         views.set(&PROFILES, &project.to_owned(), profile.as_ref())
     }
 }

@@ -88,14 +88,14 @@ struct FileTally {
 
 impl Profile {
     pub(super) fn of(visits: &[Visit]) -> Self {
-        let editing: Vec<_> = visits.iter().filter(|visit| !visit.is_censored()).collect();
+        let editing: Vec<_> = visits.iter().filter(|visit| visit.is_editing()).collect();
         let sum = |count: fn(&Visit) -> u64| editing.iter().map(|visit| count(visit)).sum();
         let files = tally_files(&editing);
         let working_set = working_set(&files);
         let shared = working_set.iter().map(|file| file.sessions).filter(|&sessions| sessions > 1);
         Self {
             measures: Measures::of(&editing),
-            censored_sessions: (visits.len() - editing.len()) as u64,
+            censored_sessions: visits.iter().filter(|visit| visit.is_censored()).count() as u64,
             months: months(&editing),
             shared_core_pct: percent(shared.sum(), sum(|visit| visit.files.len() as u64)),
             working_set,
@@ -103,8 +103,8 @@ impl Profile {
             paging_files: paging_files(&files),
             paging_files_total: files.values().filter(|file| file.is_paged()).count() as u64,
             pre_edit_reading_pct: percent(
-                sum(|visit| visit.before_editing().reading_calls),
-                sum(|visit| visit.before_editing().read_only_calls),
+                sum(|visit| visit.before.reading_calls),
+                sum(|visit| visit.before.read_only_calls),
             ),
             foreign_reads: sum(|visit| visit.foreign_reads),
             furniture_reads: sum(|visit| visit.furniture_reads),
@@ -127,15 +127,12 @@ impl Measures {
     fn of(visits: &[&Visit]) -> Self {
         let each = || visits.iter().copied();
         let median_of = |count: fn(&Visit) -> u64| median(each().map(|visit| count(visit) as f64));
-        let re_searches = each().filter_map(|visit| {
-            percent(visit.before_editing().re_searches, visit.before_editing().searches)
-        });
+        let re_searches =
+            each().filter_map(|visit| percent(visit.before.re_searches, visit.before.searches));
         Self {
             editing_sessions: visits.len() as u64,
-            median_pre_edit_read_only_calls: median_of(|visit| {
-                visit.before_editing().read_only_calls
-            }),
-            median_pre_edit_searches: median_of(|visit| visit.before_editing().searches),
+            median_pre_edit_read_only_calls: median_of(|visit| visit.before.read_only_calls),
+            median_pre_edit_searches: median_of(|visit| visit.before.searches),
             median_re_search_pct: median(re_searches).map(|share| (share * 10.0).round() / 10.0),
             median_distinct_files_read: median_of(|visit| visit.files.len() as u64),
             median_total_reads: median_of(|visit| {

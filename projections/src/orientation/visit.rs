@@ -32,9 +32,11 @@ const SCRATCH_ROOTS: [&str; 2] = ["/tmp/claude", "/private/tmp/claude"];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Visit {
+    is_home: bool,
     first_edit: Option<Moment>,
-    /// For each chapter, its first call and what came before its own first edit.
-    before: Vec<(Moment, BeforeEditing)>,
+    pub before: BeforeEditing,
+    /// The read-only calls that may be before the first edit, until that is settled.
+    looks: Vec<(Moment, BeforeEditing)>,
     pub files: BTreeMap<Excerpt, FileUse>,
     /// A digest of each file's name.
     pub edited: BTreeSet<Key>,
@@ -78,15 +80,16 @@ pub fn visits<'s>(session: &'s Session) -> impl Iterator<Item = (&'s str, Visit)
     let mut projects: BTreeMap<_, _> =
         first_edits.into_iter().map(|(project, first_edit)| (project, Some(first_edit))).collect();
     let has_worked = session.requests().next().is_some() || session.actions().next().is_some();
-    if let Some(home) = session.project.as_deref().filter(|_| has_worked) {
-        projects.entry(home).or_default();
+    let home = session.project.as_deref().filter(|_| has_worked);
+    // What a chapter read counts once another has an edit there.
+    let reads = session.actions().filter(|_| !session.is_whole).flat_map(scene::reads);
+    for project in reads.filter_map(|read| read.project).chain(home) {
+        projects.entry(project).or_default();
     }
-    projects.into_iter().map(|(project, first_edit)| {
-        let mut visit = Visit { first_edit, ..Visit::default() };
-        // What a chapter read counts once another has an edit.
+    projects.into_iter().map(move |(project, first_edit)| {
+        let mut visit = Visit { is_home: home == Some(project), first_edit, ..Visit::default() };
         if first_edit.is_some() || !session.is_whole {
-            let began = session.actions().map(|action| action.moment).min();
-            visit.before.extend(began.map(|began| (began, before_editing(session, first_edit))));
+            visit.looks = looks(session, first_edit);
             visit.count_edits(session, project);
             visit.attribute_reads(session, project);
         }
@@ -97,12 +100,14 @@ pub fn visits<'s>(session: &'s Session) -> impl Iterator<Item = (&'s str, Visit)
 impl Join for Visit {
     fn join(&mut self, other: Self) {
         self.first_edit = self.first_edit.into_iter().chain(other.first_edit).min();
-        self.before.extend(other.before);
+        self.is_home |= other.is_home;
+        self.looks.extend(other.looks);
         for (path, other) in other.files {
             let file = self.files.entry(path).or_default();
             file.reads += other.reads;
             file.extra_pages += other.extra_pages;
             file.lines = file.lines.max(other.lines);
+            file.edited |= other.edited;
         }
         self.edited.extend(other.edited);
         self.reworked.extend(other.reworked);
@@ -114,31 +119,31 @@ impl Join for Visit {
     }
 
     fn settle(&mut self) {
+        let looks = std::mem::take(&mut self.looks).into_iter();
+        for (_, look) in looks.filter(|(moment, _)| Some(*moment) < self.first_edit) {
+            self.before.read_only_calls += look.read_only_calls;
+            self.before.reading_calls += look.reading_calls;
+            self.before.searches += look.searches;
+            self.before.re_searches += look.re_searches;
+        }
         for (path, file) in &mut self.files {
-            file.edited = self.edited.contains(&Key::of(path.as_str()));
+            file.edited |= self.edited.contains(&Key::of(path.as_str()));
         }
     }
 }
 
 impl Visit {
+    pub fn is_editing(&self) -> bool {
+        self.first_edit.is_some()
+    }
+
     /// It began here and never edited, so how long it would have looked is unknown.
     pub fn is_censored(&self) -> bool {
-        self.first_edit.is_none()
+        self.is_home && !self.is_editing()
     }
 
     pub fn first_edit_at(&self) -> Option<Millis> {
         self.first_edit?.at
-    }
-
-    pub fn before_editing(&self) -> BeforeEditing {
-        let mut all = BeforeEditing::default();
-        for (_, part) in self.before.iter().filter(|(began, _)| Some(*began) <= self.first_edit) {
-            all.read_only_calls += part.read_only_calls;
-            all.reading_calls += part.reading_calls;
-            all.searches += part.searches;
-            all.re_searches += part.re_searches;
-        }
-        all
     }
 
     fn count_edits(&mut self, session: &Session, project: &str) {
@@ -198,26 +203,30 @@ impl Visit {
     }
 }
 
-fn before_editing(session: &Session, first_edit: Option<Moment>) -> BeforeEditing {
+/// What each read-only call before `first_edit` adds to the counts.
+fn looks(session: &Session, first_edit: Option<Moment>) -> Vec<(Moment, BeforeEditing)> {
     let is_early = |action: &Action| first_edit.is_none_or(|edit| action.moment < edit);
-    let mut before = BeforeEditing::default();
+    let mut looks = Vec::new();
     for context in &session.contexts {
         let mut after_search = false;
         for step in context.actions.chunk_by(|a, b| a.call.step == b.call.step) {
-            let (mut searches, mut reading_calls) = (0, 0);
+            let (mut searched, mut opened) = (false, false);
             for action in step.iter().filter(|action| is_early(action) && action.is_read_only()) {
-                before.read_only_calls += 1;
-                reading_calls +=
-                    u64::from(scene::does(action, |effect| matches!(effect, Effect::Read { .. })));
-                searches += u64::from(scene::searches(action).next().is_some());
+                let searches = scene::searches(action).next().is_some();
+                let reads = scene::does(action, |effect| matches!(effect, Effect::Read { .. }));
+                let look = BeforeEditing {
+                    read_only_calls: 1,
+                    reading_calls: reads.into(),
+                    searches: searches.into(),
+                    re_searches: (searches && after_search).into(),
+                };
+                looks.push((action.moment, look));
+                (searched, opened) = (searched || searches, opened || reads);
             }
-            before.reading_calls += reading_calls;
-            before.searches += searches;
-            before.re_searches += if after_search { searches } else { 0 };
-            after_search = searches > 0 && reading_calls == 0;
+            after_search = searched && !opened;
         }
     }
-    before
+    looks
 }
 
 /// The files of any project that a call really changed. Writing a plan or a memory is no edit.

@@ -102,7 +102,7 @@ impl Query for Requests {
         let (mut earliest, mut totals) = (Top::new(params.limit), UsageSum::default());
         let mut unpriced = BTreeSet::new();
         let of_chapter = |passage: &Passage| {
-            let own = passage.sessions()?.into_iter().find(|session| session.key == key);
+            let own = passage.session(key)?;
             own.map(|own| Ok((own.requests().collect(), session_rows(&own, views)?))).transpose()
         };
         let gather = |chapter: Option<(UsageSum, Vec<(Moment, Row)>)>| -> Result<()> {

@@ -138,6 +138,14 @@ impl Query for Usage {
             groups: BTreeMap::new(),
             recorded: Span::default(),
         };
+        let range = fold.range.clone();
+        let tells_apart = |first: Millis, last: Millis| {
+            let period_end = by.period().map(|period| context.calendar.period(period, first).end);
+            [range.start, range.end]
+                .into_iter()
+                .chain(period_end)
+                .any(|it| first < it && it <= last)
+        };
         let mut visit = |session, series: &Series| {
             let labels = &series.labels;
             if projects.admits(labels.project.as_deref())
@@ -152,7 +160,7 @@ impl Query for Usage {
                     visit(Some(session), series)
                 })?
             }
-            _ => usage::each_series(context.views, |series| visit(None, series))?,
+            _ => usage::each_series(context.views, tells_apart, |series| visit(None, series))?,
         }
 
         let mut all = ByModel::new();
@@ -210,11 +218,10 @@ struct Fold<'a> {
 }
 
 impl Fold<'_> {
-    fn add(&mut self, session: Option<Key>, Series { labels, slots }: &Series) {
-        let undated_count = self.range == (Millis::MIN..Millis::MAX);
-        let mut dated = slots.iter().filter_map(|(slot, _)| slot.map(Slot::start));
-        self.recorded.include(dated.next());
-        self.recorded.include(dated.next_back());
+    fn add(&mut self, session: Option<Key>, series: &Series) {
+        let (Series { labels, slots }, undated_count) =
+            (series, self.range == (Millis::MIN..Millis::MAX));
+        self.recorded += series.span();
         let mut rest = slots.as_slice();
         while let Some((first, _)) = rest.first() {
             let period = self

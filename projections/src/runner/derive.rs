@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use ratchet_events::{Key, Position};
 use serde::{Deserialize, Serialize};
 
-use crate::session::{Chapter, Family, Loader, Passage};
-use crate::session_table::row_key;
+use crate::session::{Chapter, Family, Loader, Passage, Session};
+use crate::session_table::{Row, row_key};
 use crate::{Projection, Result, Rows, Table, Views, parallel};
 
 /// By session. A view that is rebuilt leaves this alone: removing a row that is gone does no harm.
@@ -27,7 +27,7 @@ struct Placed {
 /// What one chapter gives one session.
 struct Derived {
     /// By projection.
-    rows: Vec<Rows>,
+    rows: Vec<Vec<Row>>,
     unpriced: Vec<Key>,
 }
 
@@ -52,15 +52,16 @@ impl Pass<'_> {
         loader.each_family(sessions, |family| self.renew(&family), gather)?;
         let summarize =
             |(index, group): (usize, String)| self.projections[index].summarize(&group, self.views);
-        parallel::map(groups, summarize, |()| Ok(()))
+        // The later projections have the larger summaries, which go first so that workers end together.
+        parallel::map(groups.into_iter().rev(), summarize, |()| Ok(()))
     }
 
     /// Gives the groups whose rows changed.
     fn renew(&self, family: &Family) -> Result<Groups> {
-        let members = family.members().map(|session| Member::open(self, session));
-        let mut members = members.collect::<Result<Vec<_>>>()?;
+        let members = family.members().map(|key| Ok((key, Member::open(self, key)?)));
+        let mut members = members.collect::<Result<BTreeMap<_, _>>>()?;
         let prices = family.prices()?;
-        let repriced: BTreeSet<_> = (members.iter().flat_map(Member::placed))
+        let repriced: BTreeSet<_> = (members.values().flat_map(Member::placed))
             .filter(|(_, placed)| placed.unpriced.iter().any(|it| prices.get(*it).is_some()))
             .map(|(chapter, _)| *chapter)
             .collect();
@@ -69,37 +70,36 @@ impl Pass<'_> {
                 || prices.corrected_at > self.after
                 || repriced.contains(&chapter.id)
         };
-        let derive = |passage: &Passage| Ok((passage.chapter, self.derive(passage)?));
-        for (chapter, derived) in family.map_chapters(is_due, derive)? {
-            members.iter_mut().zip(derived).try_for_each(|(it, new)| it.replace(chapter, new))?;
+        for (session, chapter, derived) in
+            family.map_chapters(is_due, |it| self.derive(it))?.into_iter().flatten()
+        {
+            members.get_mut(&session).map_or(Ok(()), |member| member.replace(chapter, derived))?;
         }
-        let (chapters, mut changed) =
-            (family.chapters().iter().map(|it| it.id).collect(), Groups::new());
-        for member in members {
-            changed.append(&mut member.close(&chapters)?);
+        let standing = family.chapters().iter().filter(|it| !is_due(it)).map(|it| it.id).collect();
+        let mut changed = Groups::new();
+        for member in members.into_values() {
+            changed.extend(member.close(&standing)?);
         }
         Ok(changed)
     }
 
-    /// By member. One that has dissolved into another gets no rows.
-    fn derive(&self, passage: &Passage) -> Result<Vec<Derived>> {
-        let (sessions, mut all) = (passage.sessions()?, Vec::new());
-        for member in passage.family.members() {
-            let mut derived = self.nothing();
-            if let Some(session) = sessions.iter().find(|session| session.key == member) {
-                let shares = self.projections.iter().zip(&mut derived.rows);
-                shares.for_each(|(projection, rows)| projection.derive(session, rows));
-                let unpriced =
-                    session.requests().filter(|it| !session.is_whole && it.price.is_none());
-                derived.unpriced = unpriced.map(|request| request.bill.usage_key()).collect();
-            }
-            all.push(derived);
-        }
-        Ok(all)
+    /// Each with its session and chapter.
+    fn derive(&self, passage: &Passage) -> Result<Vec<(Key, Option<Key>, Derived)>> {
+        let derive = |session: &Session| {
+            let rows = self.projections.iter().map(|projection| {
+                let mut rows = Rows::of(session);
+                projection.derive(session, &mut rows);
+                rows.all
+            });
+            let unpriced = session.requests().filter(|it| !session.is_whole && it.price.is_none());
+            let unpriced = unpriced.map(|request| request.bill.usage_key()).collect();
+            (session.key, passage.chapter, Derived { rows: rows.collect(), unpriced })
+        };
+        Ok(passage.sessions()?.iter().map(derive).collect())
     }
 
     fn nothing(&self) -> Derived {
-        let rows = self.projections.iter().map(|_| Rows::default()).collect();
+        let rows = self.projections.iter().map(|_| Vec::new()).collect();
         Derived { rows, unpriced: Vec::new() }
     }
 }
@@ -109,6 +109,8 @@ struct Member<'a> {
     pass: &'a Pass<'a>,
     session: Key,
     shelves: Shelves,
+    /// The chapters that have new rows.
+    renewed: BTreeSet<Option<Key>>,
     is_rearranged: bool,
     changed: Groups,
 }
@@ -116,7 +118,8 @@ struct Member<'a> {
 impl<'a> Member<'a> {
     fn open(pass: &'a Pass, session: Key) -> Result<Self> {
         let shelves = pass.views.get(&PLACED, &session)?.unwrap_or_default();
-        Ok(Self { pass, session, shelves, is_rearranged: false, changed: Groups::new() })
+        let (renewed, changed) = Default::default();
+        Ok(Self { pass, session, shelves, renewed, is_rearranged: false, changed })
     }
 
     /// By the projections of this pass.
@@ -125,7 +128,8 @@ impl<'a> Member<'a> {
     }
 
     fn replace(&mut self, chapter: Option<Key>, derived: Derived) -> Result<()> {
-        for (index, Rows(rows)) in derived.rows.into_iter().enumerate() {
+        self.renewed.insert(chapter);
+        for (index, rows) in derived.rows.into_iter().enumerate() {
             let places = rows.iter().map(|row| (row.table.to_owned(), row.group.clone()));
             let placed = Placed { rows: places.collect(), unpriced: derived.unpriced.clone() };
             let shelf = self.shelves.entry(self.pass.projections[index].name().into()).or_default();
@@ -145,10 +149,13 @@ impl<'a> Member<'a> {
         Ok(())
     }
 
-    /// Clears out the chapters that are no more.
-    fn close(mut self, chapters: &BTreeSet<Option<Key>>) -> Result<Groups> {
-        let known: BTreeSet<_> = self.placed().map(|(chapter, _)| *chapter).collect();
-        known.difference(chapters).try_for_each(|gone| self.replace(*gone, self.pass.nothing()))?;
+    /// Clears out the chapters that are no more, or whose work turned out to be another session's.
+    fn close(mut self, standing: &BTreeSet<Option<Key>>) -> Result<Groups> {
+        let known = self.placed().map(|(chapter, _)| *chapter);
+        let gone = known.filter(|it| !standing.contains(it) && !self.renewed.contains(it));
+        for chapter in BTreeSet::from_iter(gone) {
+            self.replace(chapter, self.pass.nothing())?;
+        }
         if self.is_rearranged {
             self.pass.views.put(&PLACED, &self.session, &self.shelves)?;
         }

@@ -41,13 +41,8 @@ pub(super) struct Heading {
 /// A member's claim to a request or a prompt, by [`Body::link`], and its time.
 pub(super) type Link = (usize, Key, Option<Millis>);
 
-/// Whether a frame needs the fact wherever it stands. Of the others, each scope's first will do.
-pub(super) fn is_landmark(body: &Body) -> bool {
-    use Body::{Billing, Opened, PullRequest, Summed, Title};
-    matches!(body, Opened | Title { .. } | Billing(_) | PullRequest { .. } | Summed(_))
-}
-
 impl Frame {
+    /// Of the claims, those that `sketch::landmark` picks and each scope's first will do.
     pub fn of<'a>(
         members: &'a Members,
         claims: impl Iterator<Item = Claim<'a>> + Clone,

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashSet;
 use ratchet_events::Key;
 use ratchet_events::fact::Facts;
+use ratchet_events::time::Millis;
 
 use super::credit::Claims;
 use super::frame::Frame;
@@ -22,6 +23,8 @@ pub struct Passage<'a> {
     pub family: &'a Family<'a>,
     /// The [`Chapter::id`] of its first.
     pub chapter: Option<Key>,
+    /// What it has after this time may be later than the start of the next chapter.
+    pub followed_at: Option<Millis>,
     pub(super) members: Cow<'a, Members>,
     frame: Cow<'a, Frame>,
     readings: Vec<Reading>,
@@ -52,10 +55,13 @@ impl<'a> Passage<'a> {
             None => Cow::Owned(frame(&family.members, &readings)),
         };
         let chapter = chapters.first().and_then(|chapter| chapter.id);
-        Ok(Self { family, chapter, members: Cow::Borrowed(&family.members), frame, readings })
+        let (followed_at, members) =
+            (chapters.last().and_then(|it| it.followed_at), Cow::Borrowed(&family.members));
+        Ok(Self { family, chapter, followed_at, members, frame, readings })
     }
 
-    /// Adds facts that the log lacks, with any session that they bring.
+    /// Adds facts that the log lacks, with any session that they bring. Whose request is whose is
+    /// then judged from this passage alone.
     pub(super) fn extend(&mut self, harness: &str, tail: Vec<Facts>) {
         for facts in tail {
             for scope in &facts.scopes {
@@ -70,6 +76,11 @@ impl<'a> Passage<'a> {
     /// The sessions that have anything of their own here.
     pub fn sessions(&self) -> Result<Vec<Session<'_>>> {
         merge::sessions(self)
+    }
+
+    /// `None` if it has nothing of its own here.
+    pub fn session(&self, key: Key) -> Result<Option<Session<'_>>> {
+        Ok(self.sessions()?.into_iter().find(|session| session.key == key))
     }
 
     /// Just the requests, each with its session: all that pricing needs.

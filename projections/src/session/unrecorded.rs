@@ -5,7 +5,7 @@ use ratchet_events::fact::{Facts, Usage};
 use ratchet_events::time::Millis;
 use ratchet_events::{Key, Snapshot};
 
-use super::family::Loader;
+use super::Loader;
 use crate::catalog::{self, SessionId};
 use crate::{Result, Views};
 
@@ -33,7 +33,7 @@ pub fn unrecorded(
     let holders = catalog::holders(views, facts().filter_map(|fact| fact.body.link()).collect())?;
     let loader = Loader::new(log, views).billing_only();
     let family = loader.family(&holders)?;
-    // A copy has the time of its original.
+    // The status line reads Claude Code, whose copies keep the time of their original.
     let mut passage = family.since(facts().filter_map(|fact| fact.at).min().unwrap_or_default())?;
     let mut recorded: HashMap<_, _> =
         passage.bills().into_iter().map(|(_, bill)| (bill.key, bill.usage.clone())).collect();

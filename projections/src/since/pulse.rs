@@ -48,8 +48,8 @@ impl Join for Pulse {
 pub(crate) fn derive(session: &Session, rows: &mut Rows) {
     let Some((_, last_activity)) = session.span() else { return };
     let typed = session.typed_prompts().filter_map(|(moment, _)| moment.at).map(Stretch::instant);
-    let pulse = Pulse { last_activity, typed: joined(typed, PAUSE), links: links(session) };
-    rows.put(&PULSES, WHOLE, &pulse);
+    let pulse = Pulse { last_activity, typed: typed.collect(), links: links(session) };
+    rows.put(&PULSES, WHOLE, pulse);
 }
 
 /// A page will link to these, so any other scheme is left out.

@@ -1,34 +1,32 @@
 //! Tokens and money, by quarter of an hour so that a query can regroup them in any time zone.
 
 pub mod cache;
+mod overview;
 mod sum;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ratchet_events::Key;
-use ratchet_events::fact::Body;
 use ratchet_events::time::{DAY, Millis, Slot};
 use serde::{Deserialize, Serialize};
 
-use self::cache::Warmth;
+pub use self::overview::{Overview, each_overview, overview_of};
 pub use self::sum::{CostBasis, UsageFields, UsageSum};
-use crate::session::{Moment, Session};
-use crate::text::Excerpt;
+use crate::measure::Span;
+use crate::session::Session;
 use crate::{Feed, Join, Projection, Result, Rows, SessionTable, Table, Views};
 
 /// Grouped by the number of the UTC day, or nothing for undated requests.
 const BY_SESSION: SessionTable<Vec<Series>> = SessionTable::new("usage/by_session");
 const BY_DAY: Table<String, Vec<Series>> = Table::new("usage/by_day");
-/// Grouped by [`OVERVIEW`] alone.
-const OVERVIEWS: SessionTable<Overview> = SessionTable::new("usage/overviews");
+/// The same without the times of day, which few questions need.
+const DAY_TOTALS: Table<String, Vec<Series>> = Table::new("usage/day_totals");
 /// One row for each project that a session touched, grouped by [`PROJECT`] and its root.
 const VISITS: SessionTable<Visit> = SessionTable::new("usage/visits");
 const PROJECTS: Table<String, ProjectInfo> = Table::new("usage/projects");
 
-const OVERVIEW: &str = "*";
 const PROJECT: &str = "@";
-const TITLE_CHARS: usize = 120;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Labels {
@@ -43,27 +41,6 @@ pub struct Series {
     pub slots: Vec<(Option<Slot>, UsageSum)>,
 }
 
-/// A session at a glance.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Overview {
-    pub harness: String,
-    pub id: String,
-    pub project: Option<String>,
-    pub title: Option<Excerpt>,
-    /// The moment of the prompt that stands in for a title.
-    untitled_since: Option<Moment>,
-    /// The times of its first and last activity.
-    pub span: Option<(Millis, Millis)>,
-    pub prompts: u64,
-    pub tool_calls: u64,
-    /// A digest of each one's id.
-    pub subagents: BTreeSet<Key>,
-    pub compactions: u64,
-    pub usage: UsageSum,
-    /// Of the main agent's conversation.
-    pub cache: Option<Warmth>,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Visit {
     stand_in_root: bool,
@@ -74,24 +51,6 @@ pub struct ProjectInfo {
     pub sessions: u64,
     /// No repository was found there; a session's first working directory stands in.
     pub stand_in_root: bool,
-}
-
-impl Join for Overview {
-    fn join(&mut self, other: Self) {
-        let spans = self.span.into_iter().chain(other.span);
-        self.span = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        self.prompts += other.prompts;
-        self.tool_calls += other.tool_calls;
-        self.subagents.extend(other.subagents);
-        self.compactions += other.compactions;
-        self.usage += &other.usage;
-        self.cache = self.cache.max(other.cache);
-        if other.title.is_some()
-            && (self.title.is_none() || other.untitled_since < self.untitled_since)
-        {
-            (self.title, self.untitled_since) = (other.title, other.untitled_since);
-        }
-    }
 }
 
 impl Join for Visit {
@@ -136,12 +95,10 @@ impl Projection for UsageView {
             rows.put(
                 &BY_SESSION,
                 day.map(|day| day.to_string()).unwrap_or_default(),
-                &to_series(series),
+                to_series(series),
             );
         }
-        if session.requests().next().is_some() || session.span().is_some() {
-            rows.put(&OVERVIEWS, OVERVIEW, &overview(session));
-        }
+        overview::derive(session, rows);
         let touched = session.actions().flat_map(|action| {
             action.files.iter().flatten().map(|file| &file.project).chain(&action.project)
         });
@@ -156,7 +113,7 @@ impl Projection for UsageView {
         projects.dedup();
         for project in projects {
             let stand_in_root = session.stand_in_root && session.project.as_ref() == Some(project);
-            rows.put(&VISITS, format!("{PROJECT}{project}"), &Visit { stand_in_root });
+            rows.put(&VISITS, format!("{PROJECT}{project}"), Visit { stand_in_root });
         }
     }
 
@@ -175,11 +132,29 @@ impl Projection for UsageView {
                 .into_iter()
                 .for_each(|(slot, sum)| *slots.entry(slot).or_default() += &sum);
         }
-        views.set(
-            &BY_DAY,
-            &group.to_owned(),
-            Some(&to_series(merged)).filter(|series| !series.is_empty()),
-        )
+        let (day, series) = (&group.to_owned(), to_series(merged));
+        let totals: Vec<_> = series.iter().map(Series::lumped).collect();
+        views.set(&DAY_TOTALS, day, Some(&totals).filter(|totals| !totals.is_empty()))?;
+        views.set(&BY_DAY, day, Some(&series).filter(|series| !series.is_empty()))
+    }
+}
+
+impl Series {
+    /// With all its usage in its first slot, and none in its last.
+    fn lumped(&self) -> Self {
+        let mut total = UsageSum::default();
+        self.slots.iter().for_each(|(_, sum)| total += sum);
+        let first = self.slots.first().map(|(slot, _)| (*slot, total));
+        let last = self.slots.iter().skip(1).last().map(|(slot, _)| (*slot, UsageSum::default()));
+        Self { labels: self.labels.clone(), slots: first.into_iter().chain(last).collect() }
+    }
+
+    /// The starts of its first and last slot.
+    pub fn span(&self) -> Span {
+        let mut dated = self.slots.iter().filter_map(|(slot, _)| slot.map(Slot::start));
+        let mut span = Span::default();
+        [dated.next(), dated.next_back()].into_iter().for_each(|at| span.include(at));
+        span
     }
 }
 
@@ -192,35 +167,25 @@ fn to_series(series: impl IntoIterator<Item = (Labels, Slots)>) -> Vec<Series> {
         .collect()
 }
 
-fn overview(session: &Session) -> Overview {
-    let first_prompt = (session.typed_prompts().map(|(moment, it)| (moment, it.text.as_str())))
-        .find(|(_, text)| !text.starts_with('/'));
-    let (untitled_since, stand_in) = first_prompt.filter(|_| session.title.is_none()).unzip();
-    Overview {
-        harness: session.harness.to_owned(),
-        id: session.id.to_owned(),
-        project: session.project.as_deref().map(str::to_owned),
-        title: session.title.or(stand_in).map(|title| Excerpt::new(title, TITLE_CHARS)),
-        untitled_since,
-        span: session.span(),
-        prompts: session.typed_prompts().count() as u64,
-        tool_calls: session.actions().count() as u64,
-        subagents: session.subagents().map(Key::of).collect(),
-        compactions: session
-            .marks()
-            .filter(|mark| matches!(mark.fact.body, Body::Compaction { .. }))
-            .count() as u64,
-        usage: session.requests().collect(),
-        cache: (session.requests())
-            .filter(|request| request.bill.is_main())
-            .map(|request| (request.bill.moment.at, &request.usage().tokens))
-            .fold(None, Warmth::after),
+/// Visits all usage, with sessions merged. A day comes as one lump at its first time, unless the
+/// caller `tells_apart` its first time and its last. `visit` must not use the views.
+pub fn each_series(
+    views: &Views,
+    tells_apart: impl Fn(Millis, Millis) -> bool,
+    mut visit: impl FnMut(&Series),
+) -> Result<()> {
+    let mut divided = Vec::new();
+    views.each(&DAY_TOTALS, |day, totals| {
+        let mut ends = totals.iter().filter_map(|series| series.span().ends());
+        match ends.any(|(first, last)| tells_apart(first, last)) {
+            true => divided.push(day),
+            false => totals.iter().for_each(&mut visit),
+        }
+    })?;
+    for day in divided {
+        views.get(&BY_DAY, &day)?.iter().flatten().for_each(&mut visit);
     }
-}
-
-/// Visits all usage, with sessions merged.
-pub fn each_series(views: &Views, mut visit: impl FnMut(&Series)) -> Result<()> {
-    views.each(&BY_DAY, |_, series| series.iter().for_each(&mut visit))
+    Ok(())
 }
 
 /// All usage in a short period, by a lookup for each of its days.
@@ -240,15 +205,6 @@ pub fn each_session_series(views: &Views, mut visit: impl FnMut(Key, &Series)) -
     BY_SESSION.each_anywhere(views, |session, series| {
         series.iter().for_each(|series| visit(session, series))
     })
-}
-
-/// `visit` must not use the views.
-pub fn each_overview(views: &Views, visit: impl FnMut(Key, Overview)) -> Result<()> {
-    OVERVIEWS.each(views, OVERVIEW, visit)
-}
-
-pub fn overview_of(views: &Views, session: Key) -> Result<Option<Overview>> {
-    OVERVIEWS.get(views, OVERVIEW, session)
 }
 
 /// Every project that any session touched, by its root.

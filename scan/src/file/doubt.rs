@@ -58,9 +58,10 @@ fn is_wrapped(test: Node) -> bool {
         || test.is(Kind::Call) && !test.arguments().any(|it| it.is(Kind::Function))
 }
 
-/// Whether a call gets the `t` or the `done` through which a test is failed.
+/// Whether a call gets the `t`, the `done` or the fixture through which a test is failed.
 fn can_report(call: Node) -> bool {
-    let mut handed = call.arguments().chain(call.chain().last());
-    (call.language() == Language::Go || call.language().is_script())
-        && handed.any(|it| it.is(Kind::Name) && it.is_parameter())
+    let is_handed = |it: Node| it.is(Kind::Name) && it.is_parameter() && !it.is_one_of("self cls");
+    let takes_reporters = call.language() == Language::Go || call.language().is_script();
+    call.chain().last().is_some_and(is_handed)
+        || (takes_reporters && call.arguments().any(is_handed))
 }

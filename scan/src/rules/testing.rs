@@ -95,6 +95,7 @@ pub const ASSERTS_NOTHING: Rule = Rule {
         ".test.js: test('a', t => a(t)) ::: .spec.js: module.exports = t => { t.is(run(), 1) }",
         ".test.js: test('a', t => { t.doesNotThrow(run) })",
         "_test.py: def test_a(validator): validator.validate(run())",
+        "_test.py: def test_a(snapshot): snapshot.run(run()) ::: py: def run(): pass",
         "rs: #[template] #[rstest] fn cases() {}",
         "_test.py: def same(a): eq_(a, 1)\ndef test_a(): same(run()) ::: py: def run(): pass",
         "_test.py: @image_comparison('a.png')\ndef test_a(): run() ::: py: def run(): pass",

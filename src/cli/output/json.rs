@@ -31,7 +31,7 @@ impl Streamed {
     }
 
     /// `summary` is a struct with at least one field, which follow the rows.
-    pub fn end(mut self, summary: &impl Serialize) -> Result<()> {
+    pub fn end(&mut self, summary: &impl Serialize) -> Result<()> {
         let fields = &to_json(summary)["{".len()..];
         writeln!(self.out, "],{fields}").and_then(|()| self.out.flush()).map_err(output_error)
     }

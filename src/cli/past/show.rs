@@ -1,17 +1,18 @@
 //! `ratchet show`: one session, to be read.
 
+use std::cell::{Cell, RefCell};
+
 use ratchet_events::{Key, time};
 use ratchet_projections::calendar::Calendar;
-use ratchet_projections::query::{Answer, Caveat, Context, Envelope};
-use ratchet_projections::session::{Family, Loader, Passage};
+use ratchet_projections::query::{Answer, Caveat, Context, Envelope, Meta};
+use ratchet_projections::session::{Family, Loader};
 use ratchet_projections::text::{Excerpt, counted};
 use ratchet_projections::{catalog, usage};
 use serde::Serialize;
 
 use super::App;
-use super::output::{self, BOLD, DIM, PLAIN, Screen, WARNING};
-use crate::store::Reader;
-use crate::transcript::{self, Detail, Entry, Role};
+use super::output::{self, BOLD, DIM, PLAIN, Screen, Streamed, WARNING};
+use crate::transcript::{self, Entry, Role};
 use crate::{Error, Result};
 
 /// How much of a tool's arguments or output is shown without `--full`.
@@ -53,55 +54,78 @@ struct Heading {
     title: Option<Excerpt>,
 }
 
+enum Printer {
+    Json(Streamed),
+    /// With the subagent whose rows are being drawn.
+    Text {
+        screen: Screen,
+        speaker: Option<String>,
+    },
+}
+
 impl Show {
     pub fn run(self, app: &App) -> Result<()> {
         if app.json && (self.raw || self.markdown) {
             return Err(Error::usage("give only one of --json, --markdown and --raw"));
         }
         let calendar = app.calendar()?;
-        if self.raw {
-            return app.store.read(app.freshness, |reader| {
-                let key = reader.context(calendar.clone()).session(&self.session)?;
-                transcript::raw(&reader.log, &reader.views, key, output::print_bytes)
-            });
-        }
+        // The read starts over if the views must be mended, and what is printed cannot be taken back.
+        let (printed, printer) = (Cell::new(0), RefCell::new(None));
         app.store.read(app.freshness, |reader| {
-            let context = reader.context(calendar.clone());
-            let (loader, key) =
-                (Loader::new(&reader.log, &reader.views), context.session(&self.session)?);
-            let rows = Rows { reader, key, family: loader.family(&[key])? };
-            let Envelope { meta, summary: heading, .. } = rows.heading(&context)?;
-            if app.json {
-                let mut json = output::Streamed::begin(&meta)?;
-                rows.each(|row| json.row(&row))?;
-                return json.end(&heading);
+            let (context, store) = (reader.context(calendar.clone()), (&reader.log, &reader.views));
+            let (key, mut passed) = (context.session(&self.session)?, 0);
+            let mut is_new = || {
+                passed += 1;
+                printed.replace(printed.get().max(passed)) < passed
+            };
+            if self.raw {
+                let print =
+                    |bytes: &[u8]| if is_new() { output::print_bytes(bytes) } else { Ok(()) };
+                return transcript::raw(&reader.log, &reader.views, key, print);
             }
-            let mut screen = Screen::of(self.markdown);
-            self.tell(&mut screen, &heading, &rows, &calendar)?;
-            screen.conclude(&meta.caveats).show()
+            let loader = Loader::new(&reader.log, &reader.views);
+            let family = loader.family(&[key])?;
+            let Envelope { meta, summary: heading, .. } = heading(key, &family, &context)?;
+            let mut slot = printer.borrow_mut();
+            let printer = match &mut *slot {
+                Some(begun) => begun,
+                slot => slot.insert(self.begin(app, &meta, &heading)?),
+            };
+            transcript::each_entry(store, &family, key, |entry| match is_new() {
+                true => self.print(printer, entry.into(), &calendar),
+                false => Ok(()),
+            })?;
+            match printer {
+                Printer::Json(json) => json.end(&heading),
+                Printer::Text { screen, .. } => screen.conclude(&meta.caveats).show(),
+            }
         })
     }
 
-    fn tell(
-        &self,
-        screen: &mut Screen,
-        heading: &Heading,
-        rows: &Rows,
-        calendar: &Calendar,
-    ) -> Result<()> {
-        let Heading { session_id, harness, project, title } = heading;
+    fn begin(&self, app: &App, meta: &Meta, heading: &Heading) -> Result<Printer> {
+        if app.json {
+            return Ok(Printer::Json(Streamed::begin(meta)?));
+        }
+        let (Heading { session_id, harness, project, title }, mut screen) =
+            (heading, Screen::of(self.markdown));
         let place = project.as_ref().map(|root| format!(" in {root}")).unwrap_or_default();
         screen.heading(title.as_ref().map_or(session_id.as_str(), Excerpt::as_str));
         screen.styled(DIM, format_args!("{harness} session {session_id}{place}"));
-        let mut speaker = None;
-        rows.each(|row| {
-            if let Some(agent) = row.agent.as_ref().filter(|_| row.agent != speaker) {
-                screen.heading(format_args!("Subagent {agent}"));
+        Ok(Printer::Text { screen, speaker: None })
+    }
+
+    fn print(&self, printer: &mut Printer, row: Row, calendar: &Calendar) -> Result<()> {
+        match printer {
+            Printer::Json(json) => json.row(&row),
+            Printer::Text { screen, speaker } => {
+                if let Some(agent) = row.agent.as_ref().filter(|_| row.agent != *speaker) {
+                    screen.heading(format_args!("Subagent {agent}"));
+                }
+                self.draw(screen, &row, calendar);
+                *speaker = row.agent;
+                screen.spill()
             }
-            self.draw(screen, &row, calendar);
-            speaker = row.agent;
-            screen.spill()
-        })
+        }
     }
 
     fn draw(&self, screen: &mut Screen, row: &Row, calendar: &Calendar) {
@@ -143,49 +167,24 @@ impl Show {
     }
 }
 
-/// One session's rows, which are read a few chapters at a time as they are printed.
-struct Rows<'a> {
-    reader: &'a Reader,
-    key: Key,
-    family: Family<'a>,
-}
-
-impl Rows<'_> {
-    fn heading(&self, context: &Context) -> Result<Envelope<(), Heading>> {
-        let views = context.views;
-        let id = catalog::session_id(views, self.key)?.expect("it was just found");
-        let (project, title) = usage::overview_of(views, self.key)?
-            .map(|it| (it.project, it.title))
-            .unwrap_or_default();
-        let mut others = Vec::new();
-        for other in self.family.members().filter(|other| *other != self.key) {
-            others.extend(usage::overview_of(views, other)?.map(|overview| overview.id));
-        }
-        let shared = (!others.is_empty()).then(|| {
+fn heading(key: Key, family: &Family, context: &Context) -> Result<Envelope<(), Heading>> {
+    let views = context.views;
+    let id = catalog::session_id(views, key)?.expect("it was just found");
+    let (project, title) =
+        usage::overview_of(views, key)?.map(|it| (it.project, it.title)).unwrap_or_default();
+    let mut others = Vec::new();
+    for other in family.members().filter(|other| *other != key) {
+        others.extend(usage::overview_of(views, other)?.map(|overview| overview.id));
+    }
+    let shared = (!others.is_empty()).then(|| {
             let detail = format!(
                 "it shares history with {}; what was copied is shown only in the session that it came from",
                 others.join(", ")
             );
             Caveat::info("SHARED_HISTORY", detail)
         });
-        let heading = Heading { session_id: id.id, harness: id.harness, project, title };
-        Ok(Envelope::around(Answer::new(Vec::new(), heading).with_caveats(shared), context)?)
-    }
-
-    fn each(&self, mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
-        let (store, key) = ((&self.reader.log, &self.reader.views), self.key);
-        let entries = |passage: &Passage| {
-            let own = passage.sessions()?.into_iter().find(|session| session.key == key);
-            let entries =
-                own.map(|own| transcript::entries(store, passage, &own, Detail::Everything));
-            Ok(entries.transpose()?.unwrap_or_default())
-        };
-        self.family.each_chapter(
-            |_| true,
-            entries,
-            |entries: Vec<Entry>| entries.into_iter().try_for_each(|entry| visit(entry.into())),
-        )
-    }
+    let heading = Heading { session_id: id.id, harness: id.harness, project, title };
+    Ok(Envelope::around(Answer::new(Vec::new(), heading).with_caveats(shared), context)?)
 }
 
 impl From<Entry> for Row {

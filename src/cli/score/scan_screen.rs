@@ -123,8 +123,11 @@ fn every_deduction(screen: &mut Screen, report: &Report, rows: &[Row]) {
         };
         let (category, count) =
             (title(sum.category).to_lowercase(), counted(sum.count as u64, "deduction"));
-        screen
-            .heading(format_args!("{} ({category}): {count}, -{:.2} points", sum.rule, sum.points));
+        let points = match sum.points {
+            ..0.005 => "under 0.01".to_owned(),
+            points => format!("-{points:.2}"),
+        };
+        screen.heading(format_args!("{} ({category}): {count}, {points} points", sum.rule));
         screen.paragraph(PLAIN, "", format_args!("{message} {remedy}"));
         own.for_each(|row| {
             _ = screen.line(format_args!("  {}{}", place(&row.deduction), heat(row)))

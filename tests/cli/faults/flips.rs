@@ -67,6 +67,21 @@ fn views_with_a_flipped_byte_heal_under_readers_and_writers() {
 }
 
 #[test]
+fn a_session_is_printed_once_though_the_views_are_mended_meanwhile() {
+    const PAGE: usize = 4096;
+    let sandbox = home_with(0..1, 5);
+    sandbox.ok(&["run"]);
+    let id = sandbox.rows(&["query", "sessions"])[0]["session_id"].take();
+    let (show, sound) = (["show", id.as_str().unwrap()], files(&sandbox.store()));
+    let (expected, file) = (sandbox.json(&show), &sound[Path::new("views.redb")]);
+    for page in (PAGE..file.len()).step_by(PAGE).filter(|&page| file[page] != 0) {
+        put_back(&sandbox.store(), &sound);
+        sandbox.write(".ratchet/views.redb", flipped(file, page + 2, &mut Dice(0)));
+        assert_eq!(sandbox.json(&show), expected, "page {page}");
+    }
+}
+
+#[test]
 fn a_search_index_with_a_flipped_byte_in_any_file_gives_the_same_rows() {
     let ((sandbox, expected, sound), mut dice) = (indexed(), Dice(0));
     let index =

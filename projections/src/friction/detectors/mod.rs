@@ -233,7 +233,7 @@ pub(super) fn thin<T, C: Ord, R: Ord>(items: &mut Vec<T>, ranked: impl Fn(&T) ->
     items.retain(|_| indexes.next().is_some_and(|index| !outranked.contains(&index)));
 }
 
-/// The signatures of one session by project, in the order of time and not yet confirmed.
+/// The signatures of one session by project, not yet confirmed.
 pub(super) fn run<'a>(scenes: &[Scene<'a>]) -> BTreeMap<Option<&'a str>, Vec<Signature>> {
     let mut by_scene: Vec<Vec<_>> = scenes.iter().map(|_| Vec::new()).collect();
     for &kind in Kind::ALL {
@@ -258,9 +258,6 @@ pub(super) fn run<'a>(scenes: &[Scene<'a>]) -> BTreeMap<Option<&'a str>, Vec<Sig
             });
         }
     }
-    projects
-        .values_mut()
-        .for_each(|all| all.sort_by_key(|signature| (signature.at, signature.line)));
     projects
 }
 

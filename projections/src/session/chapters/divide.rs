@@ -5,14 +5,14 @@ use petgraph::unionfind::UnionFind;
 use ratchet_events::{Key, Position, codec};
 
 use super::Chapter;
-use super::sketch::{Home, Sketch};
+use super::sketch::{Share, Sketch};
 use crate::measure::Span;
 use crate::session::frame::Frame;
 use crate::session::members::Members;
 
-/// A member's home in one event.
+/// A member's share of one event.
 struct Site<'a> {
-    home: &'a Home,
+    share: &'a Share,
     event: Position,
     member: usize,
     agent: Option<&'a str>,
@@ -37,7 +37,7 @@ pub(super) fn divide(
     let mut sites = sites(members, sketches);
     let frame = frame(members, sketches, &sites);
     sites.sort_by_key(|site| {
-        let stretch = site.home.stretch;
+        let stretch = site.share.stretch;
         (stretch.is_none(), frame.ranks[site.member], site.agent, stretch, site.event)
     });
     // A chapter goes by the first of its sites.
@@ -49,7 +49,7 @@ pub(super) fn divide(
     let mut drafts: Vec<_> = sites.iter().map(|_| Draft::default()).collect();
     let (mut strays, mut first_sites) = (HashMap::new(), first_sites(&sites).into_iter());
     for (index, site) in sites.iter().enumerate() {
-        for (&(key, _), first) in site.home.keys.iter().zip(&mut first_sites) {
+        for (&(key, _), first) in site.share.keys.iter().zip(&mut first_sites) {
             let lead = leads[first as usize];
             if lead != leads[index] {
                 strays.insert(key, sites[lead].chapter);
@@ -66,24 +66,34 @@ pub(super) fn divide(
         for site in sources.into_iter().map(|index| &sites[index]) {
             events.push(site.event);
             contexts.push(frame.context(site.member, site.agent, members));
-            span += site.home.span;
+            span += site.share.span;
         }
         events.sort_unstable();
         events.dedup();
         contexts.dedup();
         let billing = contexts.into_iter().flat_map(|(member, agent)| frame.billing(member, agent));
         let inputs = (whole, lead.chapter, &events, sum_of_keys, Vec::from_iter(billing));
-        let is_main = lead.agent.is_none() && lead.home.stretch.is_some();
-        Chapter {
+        let is_main = lead.agent.is_none() && lead.share.stretch.is_some();
+        let chapter = Chapter {
             id: Some(lead.chapter),
             digest: codec::digest(&inputs),
             events,
             changed_at: Position::MAX,
             span,
+            followed_at: None,
             main_of: is_main.then_some(lead.member),
-        }
+        };
+        ((lead.member, lead.agent), chapter)
     });
-    let chapters = chapters.collect();
+    let mut chapters: Vec<_> = chapters.collect();
+    for context in chapters.chunk_by_mut(|a, b| a.0 == b.0) {
+        let mut later = Span::default();
+        for (_, chapter) in context.iter_mut().rev() {
+            chapter.followed_at = later.first();
+            later += chapter.span;
+        }
+    }
+    let chapters = chapters.into_iter().map(|(_, chapter)| chapter).collect();
     (frame, strays, chapters)
 }
 
@@ -97,11 +107,11 @@ impl Draft {
 
 fn sites<'a>(members: &Members, sketches: &[(Position, &'a Sketch)]) -> Vec<Site<'a>> {
     let sites = sketches.iter().flat_map(|&(event, sketch)| {
-        sketch.homes.iter().filter_map(move |home| {
-            let scope = sketch.landmarks.scopes.get(home.scope as usize)?;
+        sketch.shares.iter().filter_map(move |share| {
+            let scope = sketch.landmarks.scopes.get(share.scope as usize)?;
             let member = members.find(&sketch.harness, &scope.session)?;
-            let chapter = super::id(super::context(&sketch.harness, scope), home.stretch);
-            Some(Site { home, event, member, agent: scope.agent.as_deref(), chapter })
+            let chapter = super::id(super::context(&sketch.harness, scope), share.stretch);
+            Some(Site { share, event, member, agent: scope.agent.as_deref(), chapter })
         })
     });
     sites.collect()
@@ -111,17 +121,17 @@ fn frame(members: &Members, sketches: &[(Position, &Sketch)], sites: &[Site]) ->
     let landmarks = (sketches.iter())
         .flat_map(|(_, sketch)| members.claims(&sketch.harness, Key::from(0), &sketch.landmarks));
     let links = (sites.iter())
-        .flat_map(|site| site.home.links.iter().map(|&(key, at)| (site.member, key, at)));
+        .flat_map(|site| site.share.links.iter().map(|&(key, at)| (site.member, key, at)));
     Frame::of(members, landmarks, links)
 }
 
 /// For each key of each site in turn, the first site with a key that it is tied to, however loosely.
 fn first_sites(sites: &[Site]) -> Vec<u32> {
-    let count = sites.iter().map(|site| site.home.keys.len()).sum();
+    let count = sites.iter().map(|site| site.share.keys.len()).sum();
     let (mut nodes, mut ties) = (HashMap::with_capacity(count), UnionFind::<u32>::new_empty());
     let (mut first_seen, mut nodes_in_turn) = (Vec::new(), Vec::with_capacity(count));
     for (site, index) in sites.iter().zip(0..) {
-        for &(key, tie) in &site.home.keys {
+        for &(key, tie) in &site.share.keys {
             let mut node_of = |key| {
                 *nodes.entry(key).or_insert_with(|| {
                     first_seen.push(index);

@@ -8,6 +8,7 @@
 mod divide;
 mod sketch;
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
@@ -53,6 +54,9 @@ pub struct Chapter {
     digest: Key,
     /// It covers the times of all its facts.
     span: Span,
+    /// The first time of the later chapters of its context. A transcript that starts over in another
+    /// file puts its newest lines in its first chapter.
+    pub(super) followed_at: Option<Millis>,
     /// The member whose main conversation it is a stretch of.
     main_of: Option<usize>,
 }
@@ -73,7 +77,15 @@ pub(super) struct Division {
 impl Chapter {
     pub(super) fn whole(events: Vec<Position>) -> Self {
         let (digest, span) = (Key::from(0), Span::default());
-        Self { id: None, events, changed_at: Position::MAX, digest, span, main_of: None }
+        Self {
+            id: None,
+            events,
+            changed_at: Position::MAX,
+            digest,
+            span,
+            followed_at: None,
+            main_of: None,
+        }
     }
 
     pub fn may_have_changed(&self, after: Position) -> bool {
@@ -90,11 +102,15 @@ impl Chapter {
 pub(super) fn since(chapters: &[Chapter], from: Millis) -> Vec<&Chapter> {
     /// The very last may have only begun.
     const ENDING: usize = 2;
-    let is_wanted = |&(index, chapter): &(usize, &Chapter)| {
-        let goes_on = chapters.get(index + ENDING).is_some_and(|it| it.main_of == chapter.main_of);
-        chapter.may_overlap(&(from..Millis::MAX)) || (chapter.main_of.is_some() && !goes_on)
-    };
-    chapters.iter().enumerate().filter(is_wanted).map(|(_, chapter)| chapter).collect()
+    let mut ends: Vec<_> = (chapters.iter().filter(|chapter| chapter.main_of.is_some()))
+        .map(|chapter| (chapter.main_of, Reverse(chapter.span.last()), chapter.id))
+        .collect();
+    ends.sort_unstable();
+    let endings = ends.chunk_by(|a, b| a.0 == b.0).flat_map(|main| main.iter().take(ENDING));
+    let endings: HashSet<_> = endings.map(|(.., id)| id).collect();
+    let is_wanted =
+        |it: &&Chapter| it.may_overlap(&(from..Millis::MAX)) || endings.contains(&it.id);
+    chapters.iter().filter(is_wanted).collect()
 }
 
 impl Division {

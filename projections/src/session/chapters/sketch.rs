@@ -12,20 +12,20 @@ use crate::Result;
 use crate::measure::Span;
 use crate::session::Moment;
 use crate::session::credit::Undated;
-use crate::session::frame::is_landmark;
 use crate::session::reading::Reading;
+use crate::text::Excerpt;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Sketch {
     pub harness: String,
     /// Every scope, and the facts that a frame needs.
     pub landmarks: Facts,
-    pub homes: Vec<Home>,
+    pub shares: Vec<Share>,
 }
 
-/// The reading's facts in one scope and stretch.
+/// The reading's facts in one scope and stretch, which have one home.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Home {
+pub(super) struct Share {
     pub scope: u32,
     pub stretch: Option<u64>,
     pub span: Span,
@@ -49,6 +49,18 @@ pub(super) fn keys(fact: &Fact, context: Key) -> Option<(Key, [Option<Key>; 2])>
     }
 }
 
+/// The fact, with its secrets masked, if a frame needs it wherever it stands.
+fn landmark(fact: &Fact) -> Option<Fact> {
+    let masked = |text: &str| Excerpt::new(text, usize::MAX).to_string();
+    let body = match &fact.body {
+        Body::Title { rank, text } => Body::Title { rank: *rank, text: masked(text) },
+        Body::PullRequest { url } => Body::PullRequest { url: masked(url) },
+        Body::Opened | Body::Billing(_) | Body::Summed(_) => fact.body.clone(),
+        _ => return None,
+    };
+    Some(Fact { body, ..*fact })
+}
+
 impl Sketch {
     pub fn all_at(log: &Snapshot, position: Position, lines: u64) -> Result<Vec<Self>> {
         let readings = Reading::at(log, position, Normalized::facts)?;
@@ -56,27 +68,29 @@ impl Sketch {
     }
 
     fn of(Reading { harness, capture, facts }: Reading, lines: u64) -> Self {
-        let mut homes: BTreeMap<_, Home> = BTreeMap::new();
+        let mut shares: BTreeMap<_, Share> = BTreeMap::new();
         let mut firsts: Vec<Option<&Fact>> = vec![None; facts.scopes.len()];
         let contexts = super::contexts(&harness, &facts);
         let order = |fact: &&Fact| Undated::last(Moment::of(fact));
         for fact in &facts.facts {
             let (scope, stretch) = (fact.scope, super::stretch(fact, capture.is_some(), lines));
-            homes
+            shares
                 .entry((scope, stretch))
-                .or_insert(Home { scope, stretch, ..Home::default() })
+                .or_insert(Share { scope, stretch, ..Share::default() })
                 .add(fact, contexts[scope as usize]);
             let first = &mut firsts[scope as usize];
             *first = first.take().into_iter().chain([fact]).min_by_key(order);
         }
-        let landmarks = facts.facts.iter().filter(|fact| is_landmark(&fact.body));
-        let landmarks = landmarks.chain(firsts.into_iter().flatten()).cloned().collect();
-        let homes = homes.into_values().map(Home::without_repeats).collect();
-        Self { harness, landmarks: Facts { scopes: facts.scopes, facts: landmarks }, homes }
+        // Of a scope's first fact only the time counts, so one without words stands in.
+        let firsts =
+            firsts.into_iter().flatten().map(|it| Fact { body: Body::ContextDropped, ..*it });
+        let landmarks = facts.facts.iter().filter_map(landmark).chain(firsts).collect();
+        let shares = shares.into_values().map(Share::without_repeats).collect();
+        Self { harness, landmarks: Facts { scopes: facts.scopes, facts: landmarks }, shares }
     }
 }
 
-impl Home {
+impl Share {
     fn add(&mut self, fact: &Fact, context: Key) {
         self.span.include(fact.at);
         self.links.extend(fact.body.link().map(|link| (link, fact.at)));
