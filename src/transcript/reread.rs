@@ -9,8 +9,7 @@ use serde_json::Value;
 use crate::pipeline::Normalizer;
 use crate::text::whole::Wholes;
 
-/// In captures.
-const SHORT_GAP: usize = 4;
+const SHORT_GAP_BYTES: u64 = 256 << 10;
 
 /// Offsets by generation.
 pub type Captures = BTreeMap<Key, BTreeSet<u64>>;
@@ -29,7 +28,11 @@ pub fn gather(
         for index in wanted {
             match runs.last_mut() {
                 // Reading on through a short gap is quicker than starting anew after it.
-                Some((_, last)) if index - *last <= SHORT_GAP => *last = index,
+                Some((_, last))
+                    if pieces[index].offset - pieces[*last].end() <= SHORT_GAP_BYTES =>
+                {
+                    *last = index
+                }
                 _ => runs.push((index, index)),
             }
         }

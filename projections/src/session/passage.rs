@@ -94,9 +94,13 @@ impl<'a> Passage<'a> {
     pub fn captures(&self, session: &Session) -> BTreeMap<Key, BTreeSet<u64>> {
         let claims = session.marks().chain(session.actions().map(|action| &action.claim));
         let credited: HashSet<_> = claims.map(|claim| claim.generation).collect();
+        let has_main = session.is_whole || session.contexts.iter().any(|it| it.agent.is_none());
         let mut captures: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for Reading { capture, facts, .. } in &self.readings {
-            let is_own = facts.scopes.iter().any(|scope| scope.session == session.id);
+            let own = || facts.scopes.iter().filter(|scope| scope.session == session.id);
+            // A subagent's chapter does without the large transcript that only relays its lines.
+            let only_relays = !has_main && own().any(|scope| scope.agent.is_none());
+            let is_own = own().next().is_some() && !only_relays;
             if let Some((generation, offset)) = *capture
                 && (is_own || credited.contains(&generation))
             {

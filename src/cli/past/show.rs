@@ -177,12 +177,10 @@ fn heading(key: Key, family: &Family, context: &Context) -> Result<Envelope<(), 
         others.extend(usage::overview_of(views, other)?.map(|overview| overview.id));
     }
     let shared = (!others.is_empty()).then(|| {
-            let detail = format!(
-                "it shares history with {}; what was copied is shown only in the session that it came from",
-                others.join(", ")
-            );
-            Caveat::info("SHARED_HISTORY", detail)
-        });
+        let others = others.join(", ");
+        let rule = "what was copied is shown only in the session that it came from";
+        Caveat::info("SHARED_HISTORY", format!("it shares history with {others}; {rule}"))
+    });
     let heading = Heading { session_id: id.id, harness: id.harness, project, title };
     Ok(Envelope::around(Answer::new(Vec::new(), heading).with_caveats(shared), context)?)
 }

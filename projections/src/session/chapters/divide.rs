@@ -40,53 +40,15 @@ pub(super) fn divide(
         let stretch = site.share.stretch;
         (stretch.is_none(), frame.ranks[site.member], site.agent, stretch, site.event)
     });
-    // A chapter goes by the first of its sites.
-    let leads: Vec<_> = (sites.chunk_by(|a, b| a.chapter == b.chapter))
-        .scan(0, |next, same| Some(vec![std::mem::replace(next, *next + same.len()); same.len()]))
-        .flatten()
+    let (drafts, strays) = drafts(&sites);
+    let shared = codec::digest(&(&**members, frame.digest()));
+    let mut chapters: Vec<_> = (drafts.into_iter().zip(&sites))
+        .filter(|(draft, _)| !draft.sources.is_empty())
+        .map(|(draft, lead)| (lead, draft.finish(lead, &sites, (&frame, members), shared)))
         .collect();
-
-    let mut drafts: Vec<_> = sites.iter().map(|_| Draft::default()).collect();
-    let (mut strays, mut first_sites) = (HashMap::new(), first_sites(&sites).into_iter());
-    for (index, site) in sites.iter().enumerate() {
-        for (&(key, _), first) in site.share.keys.iter().zip(&mut first_sites) {
-            let lead = leads[first as usize];
-            if lead != leads[index] {
-                strays.insert(key, sites[lead].chapter);
-            }
-            drafts[lead].draw_on(index);
-            drafts[lead].sum_of_keys = drafts[lead].sum_of_keys.wrapping_add(key.into());
-        }
-    }
-
-    let whole = codec::digest(&(&**members, frame.digest()));
-    let drafts = drafts.into_iter().zip(&sites).filter(|(draft, _)| !draft.sources.is_empty());
-    let chapters = drafts.map(|(Draft { sources, sum_of_keys }, lead)| {
-        let (mut events, mut contexts, mut span) = (Vec::new(), Vec::new(), Span::default());
-        for site in sources.into_iter().map(|index| &sites[index]) {
-            events.push(site.event);
-            contexts.push(frame.context(site.member, site.agent, members));
-            span += site.share.span;
-        }
-        events.sort_unstable();
-        events.dedup();
-        contexts.dedup();
-        let billing = contexts.into_iter().flat_map(|(member, agent)| frame.billing(member, agent));
-        let inputs = (whole, lead.chapter, &events, sum_of_keys, Vec::from_iter(billing));
-        let is_main = lead.agent.is_none() && lead.share.stretch.is_some();
-        let chapter = Chapter {
-            id: Some(lead.chapter),
-            digest: codec::digest(&inputs),
-            events,
-            changed_at: Position::MAX,
-            span,
-            followed_at: None,
-            main_of: is_main.then_some(lead.member),
-        };
-        ((lead.member, lead.agent), chapter)
-    });
-    let mut chapters: Vec<_> = chapters.collect();
-    for context in chapters.chunk_by_mut(|a, b| a.0 == b.0) {
+    for context in
+        chapters.chunk_by_mut(|(a, _), (b, _)| (a.member, a.agent) == (b.member, b.agent))
+    {
         let mut later = Span::default();
         for (_, chapter) in context.iter_mut().rev() {
             chapter.followed_at = later.first();
@@ -97,10 +59,62 @@ pub(super) fn divide(
     (frame, strays, chapters)
 }
 
+/// A draft for each site, of which only a chapter's first site, its lead, is filled. And the strays.
+fn drafts(sites: &[Site]) -> (Vec<Draft>, HashMap<Key, Key>) {
+    let mut leads = Vec::with_capacity(sites.len());
+    for chapter in sites.chunk_by(|a, b| a.chapter == b.chapter) {
+        leads.extend(std::iter::repeat_n(leads.len(), chapter.len()));
+    }
+    let mut drafts: Vec<_> = sites.iter().map(|_| Draft::default()).collect();
+    let (mut strays, mut first_sites) = (HashMap::new(), first_sites(sites).into_iter());
+    for (index, site) in sites.iter().enumerate() {
+        for (&(key, _), first) in site.share.keys.iter().zip(&mut first_sites) {
+            let lead = leads[first as usize];
+            if lead != leads[index] {
+                strays.insert(key, sites[lead].chapter);
+            }
+            drafts[lead].take(key, index);
+        }
+    }
+    (drafts, strays)
+}
+
 impl Draft {
-    fn draw_on(&mut self, site: usize) {
+    fn take(&mut self, key: Key, site: usize) {
+        self.sum_of_keys = self.sum_of_keys.wrapping_add(key.into());
         if self.sources.last() != Some(&site) {
             self.sources.push(site);
+        }
+    }
+
+    /// `shared` is a digest of what every chapter depends on.
+    fn finish(
+        self,
+        lead: &Site,
+        sites: &[Site],
+        (frame, members): (&Frame, &Members),
+        shared: Key,
+    ) -> Chapter {
+        let (mut events, mut contexts, mut span) = (Vec::new(), Vec::new(), Span::default());
+        for site in self.sources.into_iter().map(|index| &sites[index]) {
+            events.push(site.event);
+            contexts.push(frame.context(site.member, site.agent, members));
+            span += site.share.span;
+        }
+        events.sort_unstable();
+        events.dedup();
+        contexts.dedup();
+        let billing = contexts.into_iter().flat_map(|(member, agent)| frame.billing(member, agent));
+        let inputs = (shared, lead.chapter, &events, self.sum_of_keys, Vec::from_iter(billing));
+        let is_main = lead.agent.is_none() && lead.share.stretch.is_some();
+        Chapter {
+            id: Some(lead.chapter),
+            digest: codec::digest(&inputs),
+            events,
+            changed_at: Position::MAX,
+            span,
+            followed_at: None,
+            main_of: is_main.then_some(lead.member),
         }
     }
 }
