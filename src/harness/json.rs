@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 
 use ratchet_events::fact::Tokens;
 use ratchet_events::time::{self, Millis};
@@ -22,6 +22,11 @@ use super::escaped::Escaped;
 pub struct Field<'a>(&'a str);
 
 impl<'a> Field<'a> {
+    /// `json` is one value, and not null.
+    pub fn of_json(json: &'a str) -> Self {
+        Self(json)
+    }
+
     /// It is there and not null.
     pub fn is_present(self) -> bool {
         !self.0.is_empty()
@@ -197,6 +202,18 @@ impl<T> Deref for List<T> {
 
     fn deref(&self) -> &[T] {
         &self.items
+    }
+}
+
+impl<T> DerefMut for Object<T> {
+    fn deref_mut(&mut self) -> &mut Option<T> {
+        &mut self.0
+    }
+}
+
+impl<T> DerefMut for List<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.items
     }
 }
 

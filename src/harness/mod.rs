@@ -6,6 +6,7 @@ pub mod action;
 mod antigravity;
 pub mod atif;
 pub mod bill;
+mod bulk;
 mod claude;
 mod codex;
 mod content;

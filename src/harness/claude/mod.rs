@@ -100,7 +100,8 @@ impl Harness for Claude {
         text: &str,
         sink: &mut Sink,
     ) -> serde_json::Result<Verdict> {
-        let record: Record = serde_json::from_str(text)?;
+        let scratch = &mut String::new();
+        let record = Record::parse(text, scratch)?;
         state.context.follow(&record, source, sink);
         Ok(Reader { state, sink, text }.record(&record))
     }

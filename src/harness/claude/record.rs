@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::harness::bulk::Bulk;
 use crate::harness::json::{Field, List, Object};
 
 #[derive(Default, Deserialize)]
@@ -51,6 +52,27 @@ pub struct Record<'a> {
     pub ai_title: Field<'a>,
     pub summary: Field<'a>,
     pub leaf_uuid: Field<'a>,
+}
+
+impl<'a> Record<'a> {
+    pub fn parse(text: &'a str, scratch: &'a mut String) -> serde_json::Result<Self> {
+        const BULK: Bulk = Bulk {
+            opening: r#""type":"tool_result","content":""#,
+            copy: Some((
+                r#""toolUseResult":"#,
+                &[r#""stdout":""#, r#""originalFile":""#, r#""content":""#],
+            )),
+        };
+        BULK.parse(text, scratch, Self::output)
+    }
+
+    /// Of its first block, or that of the line which it relays.
+    fn output(&mut self) -> Option<&mut Field<'a>> {
+        match &mut *self.message {
+            Some(message) => Some(&mut message.content.first_mut()?.content),
+            None => self.data.as_mut()?.message.as_mut()?.output(),
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -72,7 +72,8 @@ impl Harness for Codex {
         text: &str,
         sink: &mut Sink,
     ) -> serde_json::Result<Verdict> {
-        let record: Record = serde_json::from_str(text)?;
+        let scratch = &mut String::new();
+        let record = Record::parse(text, scratch)?;
         let bare: Payload;
         let (envelope, payload) = match record.payload.as_deref() {
             Some(payload) => (record.kind.tag(), payload),

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::harness::bulk::Bulk;
 use crate::harness::json::{Field, List, Object};
 
 #[derive(Default, Deserialize)]
@@ -13,6 +14,24 @@ pub struct Record<'a> {
     pub payload: Object<Box<Payload<'a>>>,
     /// Only in the oldest shape, which has no envelope.
     pub record_type: Field<'a>,
+}
+
+impl<'a> Record<'a> {
+    pub fn parse(text: &'a str, scratch: &'a mut String) -> serde_json::Result<Self> {
+        const BULK: Bulk = Bulk { opening: r#"output":""#, copy: None };
+        BULK.parse(text, scratch, |record: &mut Self| record.payload.as_mut()?.output_mut())
+    }
+}
+
+impl<'a> Payload<'a> {
+    fn output_mut(&mut self) -> Option<&mut Field<'a>> {
+        match &mut *self.item {
+            Some(item) => item.output_mut(),
+            None => [&mut self.output, &mut self.aggregated_output]
+                .into_iter()
+                .find(|it| it.is_present()),
+        }
+    }
 }
 
 /// Any payload, or the item of an `item_completed`: items share their fields with older events.
