@@ -36,18 +36,21 @@ pub fn forget(
     };
     stage("Looking for copies");
     store.write_under(&turn, take_in)?;
-    let old = store.peek()?;
-    let plan = plan(subject, &old.context(calendar.clone()))?;
+    let plan = plan(subject, &store.peek()?.context(calendar.clone()))?;
     if plan.is_empty() {
         return Ok(plan);
     }
     stage("Writing a new log");
     let draft = store.empty_draft(&turn)?;
     draft.store.write(|writer| {
+        let old = store.peek()?;
         rewrite(&old, &plan, writer)?;
         pipeline::copy_stamps(&old.views, &writer.views)?;
+        let was_swept = journal::last_sweep(&old.views)?.is_some();
+        // Its caches would add to the peak of what follows.
+        drop(old);
         take_in(writer)?;
-        if journal::last_sweep(&old.views)?.is_some() {
+        if was_swept {
             pipeline::sweep(writer)?;
         }
         Ok(())
