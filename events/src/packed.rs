@@ -7,7 +7,9 @@ use zstd::zstd_safe::{self, CParameter, DCtx};
 
 use crate::codec::DecodeError;
 
-/// For short runs, where size matters and time does not.
+/// For what a live session adds, where size matters and time does not.
+const CHAINED_LEVEL: i32 = 3;
+/// For short runs on their own.
 const LEVEL: i32 = 1;
 /// For long ones, whose compression is the largest part of a first run.
 const BULK: [CParameter; 4] = [
@@ -39,7 +41,7 @@ pub fn pack(bytes: &[u8], context: &[u8]) -> Vec<u8> {
             BULK_COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes))
         }
         [] => COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes)),
-        _ => Compressor::new(LEVEL)
+        _ => Compressor::new(CHAINED_LEVEL)
             .and_then(|mut compressor| compressor.compress_with_prefix(bytes, context)),
     };
     trimmed(frame)
