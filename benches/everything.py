@@ -134,7 +134,8 @@ class Home:
                 needed = tool["inputSchema"].get("required", [])
                 arguments = {name: required[name].format(**self.names) for name in needed}
                 call = partial(mcp.request, "tools/call", name=tool["name"], arguments=arguments)
-                yield f"{tool['name'].removeprefix('ratchet_')}, over MCP", repeated(partial(timed, call))
+                name = tool["name"].removeprefix("ratchet_")
+                yield f"{name}, over MCP", repeated(partial(timed, call))
 
     def pages(self) -> Iterator[Row]:
         with Server(self.ratchet, self.environment) as server:
