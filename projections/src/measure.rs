@@ -1,6 +1,6 @@
 //! Sums that cannot mistake "not measured" for zero.
 
-use std::ops::{Add, AddAssign};
+use std::ops::{Add, AddAssign, Range};
 
 use ratchet_events::price::{PICODOLLARS_PER_DOLLAR, Picodollars};
 use ratchet_events::time::Millis;
@@ -71,6 +71,18 @@ impl Span {
 
     pub fn last(self) -> Option<Millis> {
         self.0.map(|(_, last)| last)
+    }
+
+    pub fn overlaps(self, period: &Range<Millis>) -> bool {
+        self.0.is_some_and(|(first, last)| last >= period.start && first < period.end)
+    }
+}
+
+impl FromIterator<Option<Millis>> for Span {
+    fn from_iter<I: IntoIterator<Item = Option<Millis>>>(times: I) -> Self {
+        let mut span = Self::default();
+        times.into_iter().for_each(|at| span.include(at));
+        span
     }
 }
 

@@ -71,10 +71,9 @@ impl Query for Sessions {
             if elsewhere || harness.as_ref().is_some_and(|harness| *harness != session.harness) {
                 return;
             }
-            let (first, last) = session.span.unzip();
-            [first, last].into_iter().for_each(|at| recorded.include(at));
-            let overlaps = |(first, last)| last >= range.start && first < range.end;
-            if session.span.map_or(undated_count, overlaps) {
+            let last = session.span.last();
+            recorded += session.span;
+            if session.span.overlaps(&range) || (last.is_none() && undated_count) {
                 totals += &session.usage;
                 latest.offer((Reverse(last), session.id.clone()), session);
             }
@@ -96,8 +95,8 @@ impl From<Overview> for Row {
             harness: session.harness,
             project: session.project,
             title: session.title,
-            first_activity: session.span.map(|(first, _)| time::format(first)),
-            last_activity: session.span.map(|(_, last)| time::format(last)),
+            first_activity: session.span.first().map(time::format),
+            last_activity: session.span.last().map(time::format),
             prompts: session.prompts,
             tool_calls: session.tool_calls,
             subagents: session.subagents.len() as u64,

@@ -308,7 +308,7 @@ fn row(
         Group::Unknown => (None, None),
         Group::Session(session) => usage::overview_of(context.views, session)?
             .map(|overview| {
-                let last_activity = overview.span.map(|(_, last)| time::format(last));
+                let last_activity = overview.span.last().map(time::format);
                 (
                     overview.id,
                     SessionLabel {

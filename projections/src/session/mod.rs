@@ -30,6 +30,8 @@ use ratchet_events::price::{Amounts, AppliedRate};
 use ratchet_events::time::Millis;
 use serde::{Deserialize, Serialize};
 
+use crate::measure::Span;
+
 pub(crate) use attribution::split_worktree;
 pub(crate) use chapters::CACHE;
 pub use chapters::{Chapter, Scale};
@@ -177,17 +179,12 @@ impl<'a> Session<'a> {
     }
 
     /// The times of its first and last own activity.
-    pub fn span(&self) -> Option<(Millis, Millis)> {
+    pub fn span(&self) -> Span {
         let requests = self.requests().map(|request| request.bill.moment.at);
         let actions = self.actions().flat_map(|action| [action.moment.at, action.ended_at]);
         let said =
             self.marks().filter(|mark| mark.fact.body.key().is_some()).map(|mark| mark.fact.at);
-        requests
-            .chain(actions)
-            .chain(said)
-            .flatten()
-            .map(|at| (at, at))
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        requests.chain(actions).chain(said).collect()
     }
 }
 

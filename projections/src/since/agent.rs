@@ -54,7 +54,7 @@ impl Lookout<'_> {
         let (route, dialog) =
             (Route::of(session, self.views)?, dialogs::latest(self.views, session.key)?);
         let asked = Inquiry { session, liveness, dialog, timeline: self.timeline }.asked();
-        let last_activity = session.span().map(|(_, last)| last);
+        let last_activity = session.span().last();
         let state = self.state(session, liveness, last_activity, &asked);
 
         let mut parts = Parts { session, liveness, route: &route, by_task: BTreeMap::new() };

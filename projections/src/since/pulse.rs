@@ -46,7 +46,7 @@ impl Join for Pulse {
 }
 
 pub(crate) fn derive(session: &Session, rows: &mut Rows) {
-    let Some((_, last_activity)) = session.span() else { return };
+    let Some(last_activity) = session.span().last() else { return };
     let typed = session.typed_prompts().filter_map(|(moment, _)| moment.at).map(Stretch::instant);
     let pulse = Pulse { last_activity, typed: typed.collect(), links: links(session) };
     rows.put(&PULSES, WHOLE, pulse);

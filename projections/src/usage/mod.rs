@@ -152,9 +152,7 @@ impl Series {
     /// The starts of its first and last slot.
     pub fn span(&self) -> Span {
         let mut dated = self.slots.iter().filter_map(|(slot, _)| slot.map(Slot::start));
-        let mut span = Span::default();
-        [dated.next(), dated.next_back()].into_iter().for_each(|at| span.include(at));
-        span
+        [dated.next(), dated.next_back()].into_iter().collect()
     }
 }
 

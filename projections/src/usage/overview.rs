@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use ratchet_events::Key;
 use ratchet_events::fact::Body;
-use ratchet_events::time::Millis;
 use serde::{Deserialize, Serialize};
 
 use super::UsageSum;
 use super::cache::Warmth;
+use crate::measure::Span;
 use crate::session::{Moment, Session};
 use crate::text::Excerpt;
 use crate::{Join, Result, Rows, SessionTable, Views};
@@ -28,7 +28,7 @@ pub struct Overview {
     /// The moment of the prompt that stands in for a title.
     untitled_since: Option<Moment>,
     /// The times of its first and last activity.
-    pub span: Option<(Millis, Millis)>,
+    pub span: Span,
     pub prompts: u64,
     pub tool_calls: u64,
     /// A digest of each one's id.
@@ -41,8 +41,7 @@ pub struct Overview {
 
 impl Join for Overview {
     fn join(&mut self, other: Self) {
-        let spans = self.span.into_iter().chain(other.span);
-        self.span = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        self.span += other.span;
         self.prompts += other.prompts;
         self.tool_calls += other.tool_calls;
         self.subagents.extend(other.subagents);
@@ -58,7 +57,7 @@ impl Join for Overview {
 }
 
 pub(super) fn derive(session: &Session, rows: &mut Rows) {
-    if session.requests().next().is_some() || session.span().is_some() {
+    if session.requests().next().is_some() || session.span().ends().is_some() {
         rows.put(&OVERVIEWS, OVERVIEW, overview(session));
     }
 }

@@ -119,7 +119,7 @@ impl Plan {
             Subject::Session(id) => [context.session(id)?].into(),
             Subject::Before(date) => {
                 let bound = context.calendar.instant(date)?;
-                those(&|session| session.span.is_some_and(|(_, last)| last < bound))?
+                those(&|session| session.span.last().is_some_and(|last| last < bound))?
             }
             Subject::Project(name) => {
                 self.project = Some(context.recorded_project(name)?);

@@ -146,7 +146,7 @@ impl Screen {
     }
 
     /// Opens a screen that has nothing to show with the caveat that says why, as a sentence.
-    pub fn explain_emptiness(&mut self, caveats: &mut Vec<&Caveat>) {
+    fn explain_emptiness(&mut self, caveats: &mut Vec<&Caveat>) {
         let says_why = |caveat: &&Caveat| {
             caveat.severity == Severity::Info
                 && ["NOTHING_", "NO_"].iter().any(|start| caveat.code.starts_with(start))

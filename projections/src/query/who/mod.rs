@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use self::target::Target;
 use super::{Answer, Caveat, Context, Query, Tool};
 use crate::calendar::parse_length;
+use crate::measure::Span;
 use crate::session::{Action, Loader, Session};
 use crate::text::{Excerpt, counted};
 use crate::{Error, Result, nearest, usage};
@@ -88,13 +89,10 @@ impl Query for Who {
 
     fn answer(params: &Params, context: &Context) -> Result<Answer<Row, Summary>> {
         let (target, window) = (Target::new(&params.path, context)?, window(params, context)?);
-        let mut spans: Vec<(Key, (Millis, Millis))> = Vec::new();
-        usage::each_overview(context.views, |key, it| spans.extend(it.span.map(|at| (key, at))))?;
-        let active: Vec<_> = spans
-            .iter()
-            .filter(|(_, span)| overlaps(*span, &window))
-            .map(|(key, _)| *key)
-            .collect();
+        let mut spans: Vec<(Key, Span)> = Vec::new();
+        usage::each_overview(context.views, |key, session| spans.push((key, session.span)))?;
+        let active: Vec<_> =
+            spans.iter().filter(|(_, span)| span.overlaps(&window)).map(|(key, _)| *key).collect();
         let (mut rows, mut others) = (Vec::new(), BTreeSet::new());
         Loader::new(context.log, context.views).each_session(
             &active,
@@ -116,7 +114,7 @@ impl Query for Who {
             caveats.push(Caveat::info("STORE_LAG", detail));
         }
         if rows.is_empty() {
-            let ends = spans.iter().flat_map(|&(_, (first, last))| [first, last]);
+            let ends = spans.iter().flat_map(|(_, span)| [span.first(), span.last()]).flatten();
             let nearest_time = ends.min_by_key(|at| (at.abs_diff(window.start), *at));
             let nearest_path = nearest(target.text(), others.iter().map(String::as_str));
             let lead = match (nearest_path, nearest_time) {
@@ -158,10 +156,6 @@ fn window(params: &Params, context: &Context) -> Result<Range<Millis>> {
     Ok((at.start - margin).max(0)..at.end + margin)
 }
 
-fn overlaps((first, last): (Millis, Millis), window: &Range<Millis>) -> bool {
-    last >= window.start && first < window.end
-}
-
 /// The calls in the window that concern the target, and the paths of those that do not.
 fn search(
     session: &Session,
@@ -172,7 +166,7 @@ fn search(
     for context in &session.contexts {
         for action in &context.actions {
             let Some(at) = action.moment.at else { continue };
-            if !overlaps((at, action.ended_at.unwrap_or(at).max(at)), window) {
+            if !Span::from_iter([Some(at), action.ended_at.max(Some(at))]).overlaps(window) {
                 continue;
             }
             let accesses = accesses(action, target);

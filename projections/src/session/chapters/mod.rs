@@ -93,8 +93,7 @@ impl Chapter {
     }
 
     pub fn may_overlap(&self, period: &Range<Millis>) -> bool {
-        let overlaps = |(first, last)| last >= period.start && first < period.end;
-        self.id.is_none() || self.span.ends().is_some_and(overlaps)
+        self.id.is_none() || self.span.overlaps(period)
     }
 }
 
